@@ -1,0 +1,11 @@
+"""From a raw mail to what the person wrote and attached.
+
+`mime` picks the bodies, `plain` and `markup` lay them out as a `page` of lines, `quotes` tells
+new lines from history (with `introductions` and `sent`), and `reader` puts the new ones together.
+"""
+
+from .mime import body_of, parse
+from .reader import read
+from .results import Attachment, Reading, Unreadable
+
+__all__ = ["Attachment", "Reading", "Unreadable", "body_of", "parse", "read"]

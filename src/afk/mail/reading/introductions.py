@@ -1,0 +1,157 @@
+"""The lines with which a mail app introduces a quote. All of it works on bare lines."""
+
+import re
+from typing import NamedTuple
+
+from . import phrases
+
+
+class Introduction(NamedTuple):
+    start: int
+    end: int
+    words_before: str = ""  # new text that shares the first line
+    forwarded: bool = False
+
+
+_MAX_LINE = 500
+_MAX_WRAPPED_LINES = 4
+_RULE = "-_=‐—–─* "
+_ATTRIBUTION_ENDS = (":", "：", "wrote", "---")
+
+ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++")
+_WROTE = re.compile("|".join(sorted(phrases.WROTE)))
+_ON = "|".join(sorted(phrases.ON_DATE))
+_DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
+_TIME = re.compile(r"\d[:.h]\d\d")
+_ON_DATE = re.compile(rf"(?:\b(?:{_ON}) (?:[^\W\d]{{2,12}}+[.,]{{0,2}} ){{0,3}}|在 ?)\d")
+_DATE_FIRST = re.compile(r"(?:[^\W\d]{2,12}+[.,]{0,2} ){0,2}\d")
+_FIELD = re.compile(r"\*{0,2}([^:：\t*]{1,20}+)\*{0,2} ?[:：\t]")
+_LABELS = phrases.FROM_LABELS | phrases.DATE_LABELS | phrases.OTHER_LABELS
+
+
+def find_introductions(lines: list[str], quoted: bytes) -> list[Introduction]:
+    found: list[Introduction] = []
+    free = 0  # the first line that no introduction has taken
+    searched = 0  # header fields above this line are known to make no block
+    for index, line in enumerate(lines):
+        if (len(line) < 3 and line != ":") or len(line) > _MAX_LINE or index < free:
+            continue
+        introduction = _banner(line, index)
+        if not introduction and index >= searched and _label(line):
+            searched, is_block = _header_block(lines, index)
+            introduction = Introduction(index, searched) if is_block else None
+        if not introduction and line.endswith(_ATTRIBUTION_ENDS):
+            introduction = _attribution(lines, quoted, index, free)
+        if introduction:
+            _add(found, introduction, lines, free)
+            free = introduction.end
+    return found
+
+
+def is_attribution(line: str) -> bool:
+    """Whether the line reads like "On <date>, <name> wrote:" or "<date>, <address>:"."""
+    line = line[-_MAX_LINE:].rstrip()
+    if not line.endswith(_ATTRIBUTION_ENDS):
+        return False
+    has_address = "@" in line and bool(ADDRESS.search(line))
+    if _DATE.search(line) and has_address and line.rstrip(":： ").endswith(">"):
+        return True
+    if not _WROTE.search(line):
+        return False
+    if line.startswith("--") and line.endswith("--"):
+        return True
+    if _DATE.search(line):
+        return has_address or bool(_TIME.search(line) or _ON_DATE.match(line))
+    return has_address and bool(_ON_DATE.match(line))
+
+
+def _add(found: list[Introduction], new: Introduction, lines: list[str], free: int) -> None:
+    """Take in the rule above it, and join it to a banner that comes just before."""
+    above = new.start
+    while above > free and not new.words_before and not lines[above - 1]:
+        above -= 1
+    if above > free and len(lines[above - 1]) > 3 and not lines[above - 1].strip(_RULE):
+        new = new._replace(start=above - 1)
+    if found and above == free and not new.words_before and _banner(lines[free - 1], 0):
+        found[-1] = found[-1]._replace(end=new.end)
+    else:
+        found.append(new)
+
+
+def _banner(line: str, index: int) -> Introduction | None:
+    title = line.strip(_RULE + ":：").lower()
+    if title in phrases.FORWARDED_MESSAGE:
+        return Introduction(index, index + 1, forwarded=True)
+    if title in phrases.ORIGINAL_MESSAGE and (line[0] in _RULE or line == "原始邮件"):
+        return Introduction(index, index + 1)
+    return None
+
+
+def _label(line: str) -> str:
+    field = _FIELD.match(line)
+    label = "".join(field[1].lower().split()) if field else ""
+    return label if label in _LABELS else ""
+
+
+def _header_block(lines: list[str], start: int) -> tuple[int, bool]:
+    """Where the run of "From:", "Sent:" and such fields ends, and whether it heads a mail."""
+    labels: set[str] = set()
+    end = start
+    for index in range(start, len(lines)):
+        label = _label(lines[index])
+        if label in labels or index - end > _MAX_WRAPPED_LINES - 2:
+            break
+        if label:
+            labels.add(label)
+            end = index + 1
+        elif not lines[index] and (
+            len(labels) > 2 or not _label("".join(lines[index + 1 : index + 2]))
+        ):
+            break
+    text = " ".join(line[:_MAX_LINE] for line in lines[start:end])
+    # Some apps run the fields together on one line.
+    labels |= {word[:-1] for word in text.lower().split() if word.endswith(":")} & _LABELS
+    has_sender = bool(labels & phrases.FROM_LABELS)
+    has_date = bool(labels & phrases.DATE_LABELS and _DATE.search(text))
+    has_address = "@" in text
+    if has_date:
+        return end, has_sender or (has_address and len(labels) > 1)
+    return end, has_sender and has_address and len(labels) > 2
+
+
+def _attribution(lines: list[str], quoted: bytes, last: int, free: int) -> Introduction | None:
+    """The attribution that ends on line `last`, however it was wrapped."""
+    line = lines[last]
+    if line != ":" and "@" not in line and not _WROTE.search(line):
+        return None
+    text = ""
+    for start in range(last, max(free, last - _MAX_WRAPPED_LINES) - 1, -1):
+        top = lines[start]
+        if len(top) > _MAX_LINE or not (top or text.startswith("<")):
+            break
+        text = f"{top} {text}".strip() if text != ":" else f"{top}>:"
+        starts_well = start == last or _ON_DATE.search(top) or _DATE_FIRST.match(top)
+        if (starts_well or _cut_in_address(top)) and is_attribution(text):
+            if start > free and not _ON_DATE.search(top) and _goes_on(lines[start - 1], top):
+                start -= 1
+            return Introduction(start, last + 1, _words_before(lines[start]))
+    # Without a date, only the quote marks that follow make it certain.
+    following = next((i for i in range(last + 1, min(last + 4, len(lines))) if lines[i]), last)
+    if quoted[following] > quoted[last] and ADDRESS.search(line) and _WROTE.search(line):
+        return Introduction(last, last + 1)
+    return None
+
+
+def _cut_in_address(line: str) -> bool:
+    return line.endswith("<") or (line.endswith(">") and "@" in line) or "> 于" in line
+
+
+def _goes_on(above: str, line: str) -> bool:
+    """Chinese attributions name the sender first, so the date alone is not their start."""
+    return _cut_in_address(above) and bool(line.startswith("于") or ADDRESS.match(line))
+
+
+def _words_before(line: str) -> str:
+    opening = _ON_DATE.search(line)
+    words = line[: opening.start()].rstrip(_RULE) if opening else ""
+    return "" if words.endswith((">", ">)")) else words

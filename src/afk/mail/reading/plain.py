@@ -1,0 +1,34 @@
+"""A text/plain part as lines."""
+
+from email.message import Message
+
+from .decoding import header, parameter, text_of, unescape
+from .page import SIGNATURE_DELIMITER
+
+
+def plain_lines(part: Message, mail: Message) -> list[str]:
+    text = text_of(part)
+    # QQ Mail leaves HTML entities in its plain text.
+    if "qqmail" in header(mail, "x-mailer").lower().replace(" ", ""):
+        text = unescape(text)
+    lines = text.replace("\xa0", " ").split("\n")
+    if parameter(part, "format").lower() == "flowed":
+        return _unflow(lines, delete_space=parameter(part, "delsp").lower() == "yes")
+    return lines
+
+
+def _unflow(lines: list[str], delete_space: bool) -> list[str]:
+    """Undo the wrapping of RFC 3676: a line that ends in a space goes on in the next."""
+    pieces: list[str] = []
+    open_marks: str | None = None
+    for line in lines:
+        text = line.lstrip(">")
+        marks = line[: len(line) - len(text)]
+        text = text.removeprefix(" ")
+        is_delimiter = text == SIGNATURE_DELIMITER
+        if marks != open_marks or is_delimiter:
+            pieces.append(f"\n{marks} " if marks else "\n")
+        flows = text[-1:] == " " and not is_delimiter
+        pieces.append(text[:-1] if flows and delete_space else text)
+        open_marks = marks if flows else None
+    return "".join(pieces).split("\n")[1:]

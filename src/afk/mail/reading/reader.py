@@ -1,0 +1,134 @@
+"""Putting a mail's new text and attachments together."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from email.message import Message
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from .decoding import header, text_of
+from .markup import lay_out
+from .mime import attachment_of, content_id, contents_of
+from .page import CITED, IMAGE, Page
+from .plain import plain_lines
+from .quotes import ANSWERED, CITATION, INTRODUCTION, NEW, QUOTED, Separation
+from .results import Attachment, Reading
+from .signatures import delimiter_in, tagline_start
+
+_SHOWN_RUN = re.compile(b"[%c%c%c][%c%c]*" % (NEW, CITATION, ANSWERED, NEW, CITATION))
+_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,(.*)", re.S)
+_MAX_ADDRESS_HEADER = 2000
+
+
+class _Passage(NamedTuple):
+    """Lines of new text between two quoted ones."""
+
+    start: int
+    signature: int
+    end: int
+
+
+def read(message: Message, sent: str = "") -> Reading:
+    """`sent` is the plain text of the mail that is being answered, if known."""
+    # HTML marks its quotes and is not hard-wrapped.
+    contents = contents_of(message, preferred="html")
+    page = _page_of(contents.bodies, message)
+    correspondents = [header(message, name)[:_MAX_ADDRESS_HEADER] for name in ("from", "to")]
+    separation = Separation(page, sent, " ".join(correspondents))
+    passages = _passages(separation)
+
+    own = bytearray(len(page.lines))
+    for start, signature, _ in passages:
+        own[start:signature] = b"\1" * (signature - start)
+    lines, roles = separation.lines, separation.roles
+    own_lines = [
+        lines[index] for index in range(len(own)) if own[index] and roles[index] != CITATION
+    ]
+    return Reading(
+        text=_tidy(list(_shown_lines(separation, passages))),
+        own_words=_tidy(own_lines),
+        attachments=tuple(_attachments(contents.files, page, own)),
+    )
+
+
+def _page_of(bodies: list[Message], mail: Message) -> Page:
+    page = Page()
+    for body in bodies:
+        page.part_starts.append(len(page.lines))
+        if body.get_content_subtype() == "html":
+            lay_out(text_of(body), page)
+        else:
+            page.lines += plain_lines(body, mail)
+    return page
+
+
+def _passages(separation: Separation) -> list[_Passage]:
+    bare = separation.bare
+    runs = [run.span() for run in _SHOWN_RUN.finditer(separation.roles)]
+    runs = [(start, end) for start, end in runs if any(bare[start:end])]
+    passages = []
+    for number, (start, end) in enumerate(runs):
+        # An app puts its tagline just above the quote, or at the very end.
+        if number in (0, len(runs) - 1):
+            end = tagline_start(bare, start, end)
+        if any(bare[start:end]):
+            passages.append(_Passage(start, delimiter_in(separation.lines, start, end), end))
+    return passages
+
+
+def _shown_lines(separation: Separation, passages: list[_Passage]) -> Iterator[str]:
+    lines, bare, roles = separation.lines, separation.bare, separation.roles
+    last_quoted = next(
+        (i for i in reversed(range(len(roles))) if roles[i] == QUOTED and bare[i]), 0
+    )
+    # Text below the whole quote answers all of it, not its last line.
+    answers_last_line = separation.is_trimmed
+    for start, signature, end in passages:
+        has_words = any(bare[start:signature])
+        question = separation.questions.get(start, "")
+        if not question and has_words and (start < last_quoted or answers_last_line):
+            question = _line_above(separation, start)
+        if question:
+            answers_last_line = answers_last_line or not separation.sent
+        yield ""
+        if question:
+            yield f"> {question}"
+        while not bare[start]:
+            start += 1
+        while not bare[end - 1]:
+            end -= 1
+        yield from lines[start:end]
+
+
+def _line_above(separation: Separation, start: int) -> str:
+    for index in reversed(range(start)):
+        if separation.roles[index] == INTRODUCTION or separation.bare[index]:
+            return separation.bare[index] if separation.roles[index] == QUOTED else ""
+    return ""
+
+
+def _tidy(lines: list[str]) -> str:
+    text = "\n".join([line.rstrip() for line in lines]).replace(CITED, "> ")
+    text = text.replace(IMAGE, "").replace("\ufeff", "").rstrip().rstrip("\u200b")
+    # The first line keeps its indentation only where later lines can line up with it.
+    first_word = len(text) - len(text.lstrip().lstrip("\u200b"))
+    if "\n" not in text[first_word:]:
+        return text[first_word:]
+    return text[text.rfind("\n", 0, first_word) + 1 :]
+
+
+def _attachments(files: list[Message], page: Page, own: bytearray) -> Iterator[Attachment]:
+    wanted: dict[str, bool] = {}
+    for source, line in page.images:
+        source = unquote(source)
+        wanted[source] = wanted.get(source, False) or (line is not None and bool(own[line]))
+    for file in files:
+        if wanted.get(f"cid:{content_id(file)}", True):
+            yield attachment_of(file)
+    for source, is_wanted in wanted.items():
+        if is_wanted and (image := _DATA_URL.match(source)):
+            try:
+                yield Attachment("", image[1].lower(), None, binascii.a2b_base64(image[2] + "=="))
+            except ValueError:
+                continue
