@@ -72,10 +72,15 @@ def parameter(part: Message, name: str, of: str = "content-type") -> str:
 
 def filename_of(part: Message) -> str:
     name = parameter(part, "filename", of="content-disposition") or parameter(part, "name")
+    return decode_words(name)
+
+
+def decode_words(value: str) -> str:
+    """Undo the encoded words of RFC 2047."""
     try:
-        pieces = decode_header(name)
+        pieces = decode_header(value)
     except HeaderParseError:
-        return name
+        return value
     return "".join(
         piece if isinstance(piece, str) else _decode(piece, codec_named(label))
         for piece, label in pieces

@@ -1,6 +1,7 @@
 """The lines with which a mail app introduces a quote. All of it works on bare lines."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from . import phrases
@@ -25,6 +26,10 @@ _DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
 _TIME = re.compile(r"\d[:.h]\d\d")
 _ON_DATE = re.compile(rf"(?:\b(?:{_ON}) (?:[^\W\d]{{2,12}}+[.,]{{0,2}} ){{0,3}}|在 ?)\d")
 _DATE_FIRST = re.compile(r"(?:[^\W\d]{2,12}+[.,]{0,2} ){0,2}\d")
+# Every introduction has an address, a date or a ruled title within a few lines.
+_CLUE = re.compile(rf"@|(?:19|20)\d\d|\d[./-]\d\d?[./-]\d|^[{_RULE}]{{2,}}+\w")
+_REACH = 6
+_CLUE_RUN = re.compile(rb"\x01(?:\x00{0,%d}+\x01)*+" % (2 * _REACH))
 _FIELD = re.compile(r"\*{0,2}([^:：\t*]{1,20}+)\*{0,2} ?[:：\t]")
 _LABELS = phrases.FROM_LABELS | phrases.DATE_LABELS | phrases.OTHER_LABELS
 
@@ -32,20 +37,24 @@ _LABELS = phrases.FROM_LABELS | phrases.DATE_LABELS | phrases.OTHER_LABELS
 def find_introductions(lines: list[str], quoted: bytes) -> list[Introduction]:
     found: list[Introduction] = []
     free = 0  # the first line that no introduction has taken
-    searched = 0  # header fields above this line are known to make no block
-    for index, line in enumerate(lines):
-        if (len(line) < 3 and line != ":") or len(line) > _MAX_LINE or index < free:
+    for index in _near_clues(lines):
+        line = lines[index]
+        if index < free or not line or len(line) > _MAX_LINE:
             continue
-        introduction = _banner(line, index)
-        if not introduction and index >= searched and _label(line):
-            searched, is_block = _header_block(lines, index)
-            introduction = Introduction(index, searched) if is_block else None
+        introduction = _banner(line, index) or _header_block(lines, index)
         if not introduction and line.endswith(_ATTRIBUTION_ENDS):
             introduction = _attribution(lines, quoted, index, free)
         if introduction:
             _add(found, introduction, lines, free)
             free = introduction.end
     return found
+
+
+def _near_clues(lines: list[str]) -> Iterator[int]:
+    """The lines worth a closer look, so that a long paste is passed over quickly."""
+    clues = bytes([len(line) > 5 and _CLUE.search(line) is not None for line in lines])
+    for run in _CLUE_RUN.finditer(clues):
+        yield from range(max(run.start() - _REACH, 0), min(run.end() + _REACH, len(lines)))
 
 
 def is_attribution(line: str) -> bool:
@@ -93,21 +102,27 @@ def _label(line: str) -> str:
     return label if label in _LABELS else ""
 
 
-def _header_block(lines: list[str], start: int) -> tuple[int, bool]:
-    """Where the run of "From:", "Sent:" and such fields ends, and whether it heads a mail."""
-    labels: set[str] = set()
-    end = start
-    for index in range(start, len(lines)):
+def _header_block(lines: list[str], start: int) -> Introduction | None:
+    """A run of "From:", "Sent:" and such fields that heads a mail."""
+    first = _label(lines[start])
+    # "To: be safe, wait" may be the last line of the new text, so few fields can open a block.
+    from_first = first in phrases.FROM_LABELS
+    date_first = first in phrases.DATE_LABELS and _DATE.search(lines[start])
+    if not (from_first or date_first or first == "subject"):
+        return None
+    labels, end = {first}, start + 1
+    for index in range(end, len(lines)):
         label = _label(lines[index])
-        if label in labels or index - end > _MAX_WRAPPED_LINES - 2:
+        if label in labels or index - end > 2:
             break
         if label:
             labels.add(label)
             end = index + 1
-        elif not lines[index] and (
-            len(labels) > 2 or not _label("".join(lines[index + 1 : index + 2]))
-        ):
-            break
+        elif not lines[index]:
+            # Some apps put a blank line after each field.
+            following = lines[index + 1] if index + 1 < len(lines) else ""
+            if not from_first or not _label(following) or (len(labels) > 2 and lines[start + 1]):
+                break
     text = " ".join(line[:_MAX_LINE] for line in lines[start:end])
     # Some apps run the fields together on one line.
     labels |= {word[:-1] for word in text.lower().split() if word.endswith(":")} & _LABELS
@@ -115,8 +130,10 @@ def _header_block(lines: list[str], start: int) -> tuple[int, bool]:
     has_date = bool(labels & phrases.DATE_LABELS and _DATE.search(text))
     has_address = "@" in text
     if has_date:
-        return end, has_sender or (has_address and len(labels) > 1)
-    return end, has_sender and has_address and len(labels) > 2
+        is_block = has_sender or (has_address and len(labels) > 1)
+    else:
+        is_block = has_sender and has_address and len(labels) > 2
+    return Introduction(start, end) if is_block else None
 
 
 def _attribution(lines: list[str], quoted: bytes, last: int, free: int) -> Introduction | None:

@@ -1,7 +1,6 @@
 """A text/html part as lines, laid out as a mail app shows it."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from .decoding import unescape
@@ -34,8 +33,8 @@ _SPACES = re.compile(r"[ \t\n\f]{2,}|[\t\n\f]")
 
 _INLINE = {"span", "a", "code"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6"}
-_CONTAINERS = {"div", "blockquote", "pre", "table", "ul", "ol", "li"} | _PARAGRAPHS | _INLINE
-_BREAKS = {"tr", "hr", "dt", "dd", "center", "article", "section", "header", "footer", "summary"}
+_CONTAINERS = {"div", "blockquote", "pre", "ul", "ol", "li"} | _PARAGRAPHS | _INLINE
+_BREAKS = {"table", "tr", "hr", "dt", "dd", "center", "article", "section", "header", "footer"}
 
 
 class _Style(NamedTuple):
@@ -76,7 +75,7 @@ class _Layout:
         self.link: tuple[str, int] | None = None  # its target, and where its label starts
         self.list_numbers: list[int | None] = []
         self.stack: list[tuple[str, _Style, bool]] = []  # tag, outer style, blank line after
-        self.open_count: Counter[str] = Counter()
+        self.open_count = dict.fromkeys(_CONTAINERS, 0)
 
     def write(self, source: str) -> None:
         if self.style.hidden:
@@ -87,9 +86,10 @@ class _Layout:
                 self.pieces.append(line)
                 self.end_line()
         else:
-            # Only a space that the app wrote makes a signature delimiter, not a source line break.
-            source = "--" if source.endswith("\n", 2, 3) and source.strip() == "--" else source
-            source = _SPACES.sub(" ", source)
+            if "--\n" in source and source.strip() == "--":  # no delimiter without a real space
+                source = "--"
+            elif "  " in source or not source.isprintable():
+                source = _SPACES.sub(" ", source)
             if not self.pieces or self.pieces[-1][-1:] == " ":
                 source = source.lstrip(" ")
         if source:
@@ -98,7 +98,8 @@ class _Layout:
     def end_line(self) -> None:
         line = "".join(self.pieces)
         self.pieces.clear()
-        self.link = self.link and (self.link[0], 0)
+        if self.link:
+            self.link = self.link[0], 0
         if "&" in line:
             line = unescape(line).replace("\n", " ")
         line = line.replace("\xa0", " ")
@@ -139,10 +140,11 @@ class _Layout:
 
     def _open_container(self, tag: str, attributes: str) -> None:
         if tag in ("p", "li") and self.stack and self.stack[-1][0] == tag:
-            self.close(tag)  # their end tags are optional
+            self.end_block()  # their end tags are optional
+            self._pop()
         hints = attributes.lower()
         spaced = tag in _PARAGRAPHS and not _TIGHT.search(hints) and not self.list_numbers
-        if tag not in _INLINE:
+        if (self.pieces or spaced) and tag not in _INLINE:
             self.end_block(spaced)
         if len(self.stack) >= MAX_DEPTH:
             raise Unreadable("its HTML is nested too deeply")

@@ -9,7 +9,7 @@ def _listed(phrases: str) -> frozenset[str]:
 WROTE = _listed(
     """wrote, writes, sent:, a écrit, schrieb, escribió, escreveu, ha scritto, schreef, geschreven,
     skrev, kirjoitti, napisał, pisze, napsal, napísal, írta, a scris, yazdı, έγραψε, написал,
-    написав, пишет, пише, đã viết, menulis, ha escrit,写道, 寫道, 来信, 撰写, 書きました,
+    написав, пишет, пише, đã viết, menulis, ha escrit, 写道, 寫道, 来信, 撰写, 書きました,
     のメール, のメッセージ, 작성, เขียนว่า, כתב, كتب, ने लिखा, Quoting, Zitat von"""
 )
 ON_DATE = _listed("On, At, Le, Am, El, Il, Em, Op, Den, På, Dne, Dnia, W dniu, In data, Vào, Pada")
@@ -51,5 +51,6 @@ FORWARDED_MESSAGE = _listed(
     """forwarded message, begin forwarded message, message transféré, début du message réexpédié,
     weitergeleitete nachricht, anfang der weitergeleiteten nachricht, mensaje reenviado,
     messaggio inoltrato, mensagem encaminhada, doorgestuurd bericht, пересылаемое сообщение,
-    转发的邮件, 转发邮件, 转发邮件信息, 转发的原邮件, 下面是被转发的邮件, 轉寄的郵件, 転送メッセージ"""
+    转发的邮件, 转发邮件, 转发邮件信息, 转发的原邮件, 下面是被转发的邮件, 轉寄的郵件,
+    転送メッセージ"""
 )

@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_right
 
-from .introductions import ADDRESS, Introduction, find_introductions
+from .introductions import ADDRESS, Introduction, find_introductions, is_attribution
+from .keys import keys_of
 from .page import CITED, Page, bare, quote_depth
-from .sent import Comparison, SentMail
+from .sent import DISTINCT, Comparison, SentMail
 
 # The role of a line.
 NEW = 0
@@ -15,6 +16,7 @@ CITATION = 3  # quoted on purpose: shown, but not the person's words
 ANSWERED = 4  # a quoted line with an answer typed at its end
 
 _WRAP_WIDTH = 70
+_MAX_PASTED_MAILS = 8
 _UNMARKED_BETWEEN_MARKED = re.compile(b"(?<=\1)\0(?=\1)")
 _ONLY_LINK = re.compile(r"[(<]?https?://\S++[ >]*+")
 _SENTENCE_ENDS = tuple(".?!:。？！：")
@@ -24,7 +26,7 @@ _LABELLED = re.compile(r"[^:：]{1,20}[:：]")
 class Separation:
     """Gives each line of the page its role."""
 
-    def __init__(self, page: Page, sent: str, correspondents: str) -> None:
+    def __init__(self, page: Page, sent: str, correspondents: str, subject: str) -> None:
         self.page = page
         self.lines = list(page.lines)  # as they are to be shown
         self.bare = bare(page.lines)
@@ -34,6 +36,7 @@ class Separation:
         self.sent = SentMail(sent) if sent.strip() else None
         self._correspondents = set(ADDRESS.findall(correspondents.lower()))
         self._marked = bytes([line[:1] in (CITED, ">") for line in page.lines])
+        self._subject = subject
 
         introductions = self._from_the_first_quote(find_introductions(self.bare, self._marked))
         top_end = introductions[0].start if introductions else len(self.lines)
@@ -54,20 +57,23 @@ class Separation:
             is_forward = is_forward or introduction.forwarded
             if not is_forward and not self._may_be_pasted(introduction, end):
                 return found[number:]
-            if self.sent and number < 8 and self._compare(introduction.end, end).is_quote:
+            if (
+                self.sent
+                and number < _MAX_PASTED_MAILS
+                and self._compare(introduction.end, end).is_quote
+            ):
                 return found[number:]
         return []
 
     def _may_be_pasted(self, introduction: Introduction, end: int) -> bool:
-        body = self._first_filled(introduction.end, end)
-        if not self.sent or body is None:
-            return False
         author = ADDRESS.search(" ".join(self.bare[introduction.start : introduction.end]).lower())
-        if author and author[0] in self._correspondents:
+        if not self.sent or (author and author[0] in self._correspondents):
             return False
-        return not self._marked[body] or (
-            end < len(self.lines) and self._marked.find(0, body, end) > 0
-        )
+        body = self._first_filled(introduction.end, end)
+        if body is not None and not self._marked[body]:
+            return True
+        # Otherwise it is the real quote, unless another one follows outside of it.
+        return end < len(self.lines) and (body is None or self._marked.find(0, body, end) > 0)
 
     def _unannounced_quote(self, end: int) -> Introduction | None:
         """The sent mail, where nothing that is known introduces it."""
@@ -101,27 +107,53 @@ class Separation:
         words = (i for i in reversed(range(end)) if self.roles[i] == NEW and self.bare[i])
         last = next(words, None)
         if is_last and last is not None and not self.bare[last].endswith((":", "：")):
-            self.roles[last + 1 :] = bytes([QUOTED]) * (end - last - 1)
+            self._assign(QUOTED, last + 1, end)
 
     def _mark_history(self, introductions: list[Introduction]) -> None:
-        first, size = introductions[0], len(self.lines)
+        first, size = self._with_wrapped_subject(introductions[0]), len(self.lines)
+        body = self._first_filled(first.end, size)
+        if body is not None and self.lines[body][0] == CITED:
+            # Where HTML marks the quote, a ">" outside of it is the person's own.
+            self._marked = bytes([line[:1] == CITED for line in self.lines])
         self.roles[first.start :] = self._marked[first.start :]
         self._mark_spills(first.end)
+        ends = [one.start for one in introductions[1:]] + [size]
         history_end = 0
-        for introduction in introductions:
-            start, end = introduction.start, introduction.end
-            if start < history_end:
+        for introduction, end in zip([first, *introductions[1:]], ends, strict=True):
+            start = introduction.start
+            is_outside = introduction is not first and not self._marked[start]
+            if start < history_end or (is_outside and self._may_be_pasted(introduction, end)):
                 continue
-            self.roles[start:end] = bytes([INTRODUCTION]) * (end - start)
+            self._assign(INTRODUCTION, start, introduction.end)
             if introduction.words_before and not self._marked[start]:
                 self.lines[start], self.roles[start] = introduction.words_before, NEW
-            body = self._first_filled(end, size)
-            if body is not None and not self._marked[body] and not self._marked[start]:
-                # Nothing shows where an unmarked quote ends, but the end of its MIME part.
-                part = bisect_right(self.page.part_starts, body)
+            if self._opens_unmarked_quote(introduction, end):
+                # Nothing shows where it ends, but the end of its MIME part.
+                part = bisect_right(self.page.part_starts, introduction.end)
                 history_end = [*self.page.part_starts[part : part + 1], size][0]
-                self.roles[end:history_end] = bytes([QUOTED]) * (history_end - end)
-        self._recover_typed(first.end, introductions[1].start if introductions[1:] else size)
+                self._assign(QUOTED, introduction.end, history_end)
+        self._recover_typed(first.end, ends[0])
+
+    def _with_wrapped_subject(self, introduction: Introduction) -> Introduction:
+        """A header block's last field is the subject, whose end may have gone to the next lines."""
+        for end in range(introduction.end + 1, min(introduction.end + 3, len(self.lines)) + 1):
+            if not self.sent or not self.bare[end - 1]:
+                break
+            subject, *rest = keys_of(
+                [self._subject.replace("\n", ""), *self.bare[introduction.end : end]]
+            )
+            if len(tail := "".join(rest)) >= DISTINCT and subject.endswith(tail):
+                return introduction._replace(end=end)
+        return introduction
+
+    def _opens_unmarked_quote(self, introduction: Introduction, end: int) -> bool:
+        body = self._first_filled(introduction.end, len(self.lines))
+        if body is None or self._marked[body] or self._marked[introduction.start]:
+            return False
+        # A reply may be typed between an attribution and its blockquote.
+        marked = self._marked.find(1, body, end)
+        is_cited = marked >= 0 and self.lines[marked][0] == CITED
+        return not (is_cited and is_attribution(self.bare[introduction.end - 1]))
 
     def _mark_spills(self, start: int) -> None:
         """Some apps wrap a quoted line again and leave the mark off its second half."""
@@ -153,24 +185,26 @@ class Separation:
         for number, question in comparison.typed.items():
             index = quoted[number]
             if depth and quote_depth(self.lines[index]) > depth:
-                continue  # older history
-            if question:
+                # Older history, unless it goes on from new text, as a ">>>" prompt does.
+                self.roles[index] = NEW if self.roles[index - 1] == NEW else QUOTED
+            elif question:
                 self.questions[index], self.roles[index] = question, ANSWERED
                 self.lines[index] = self.bare[index][len(question) :].strip()
             else:
                 self.roles[index] = NEW
                 self.lines[index] = _unmarked(self.lines[index], depth)
-                if previous is not None:
+                if previous is not None and previous + 1 < index:
                     self._recover_between(previous + 1, index, depth)
             previous = index
 
     def _recover_between(self, start: int, end: int, depth: int) -> None:
         """Blank lines and lone brackets between two typed lines were typed too."""
-        if start < end and not any(
-            char.isalnum() for line in self.bare[start:end] for char in line
-        ):
-            self.roles[start:end] = bytes(end - start)
+        if not any(char.isalnum() for line in self.bare[start:end] for char in line):
+            self._assign(NEW, start, end)
             self.lines[start:end] = [_unmarked(line, depth) for line in self.lines[start:end]]
+
+    def _assign(self, role: int, start: int, end: int) -> None:
+        self.roles[start:end] = bytes([role]) * (end - start)
 
     def _compare(self, start: int, end: int) -> Comparison:
         return self.sent.compare(self.bare[start:end]) if self.sent else Comparison()

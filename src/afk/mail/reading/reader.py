@@ -7,7 +7,7 @@ from email.message import Message
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from .decoding import header, text_of
+from .decoding import decode_words, header, text_of
 from .markup import lay_out
 from .mime import attachment_of, content_id, contents_of
 from .page import CITED, IMAGE, Page
@@ -18,7 +18,7 @@ from .signatures import delimiter_in, tagline_start
 
 _SHOWN_RUN = re.compile(b"[%c%c%c][%c%c]*" % (NEW, CITATION, ANSWERED, NEW, CITATION))
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,(.*)", re.S)
-_MAX_ADDRESS_HEADER = 2000
+_MAX_HEADER = 2000
 
 
 class _Passage(NamedTuple):
@@ -34,8 +34,10 @@ def read(message: Message, sent: str = "") -> Reading:
     # HTML marks its quotes and is not hard-wrapped.
     contents = contents_of(message, preferred="html")
     page = _page_of(contents.bodies, message)
-    correspondents = [header(message, name)[:_MAX_ADDRESS_HEADER] for name in ("from", "to")]
-    separation = Separation(page, sent, " ".join(correspondents))
+    sender, recipient, subject = (
+        header(message, name)[:_MAX_HEADER] for name in ("from", "to", "subject")
+    )
+    separation = Separation(page, sent, f"{sender} {recipient}", decode_words(subject))
     passages = _passages(separation)
 
     own = bytearray(len(page.lines))
@@ -89,10 +91,9 @@ def _shown_lines(separation: Separation, passages: list[_Passage]) -> Iterator[s
         question = separation.questions.get(start, "")
         if not question and has_words and (start < last_quoted or answers_last_line):
             question = _line_above(separation, start)
-        if question:
-            answers_last_line = answers_last_line or not separation.sent
         yield ""
         if question:
+            answers_last_line = answers_last_line or not separation.sent
             yield f"> {question}"
         while not bare[start]:
             start += 1

@@ -1,32 +1,21 @@
-"""Comparing a quote with the mail that afk sent, to find what was typed into it.
-
-Lines are compared by their keys: what is left without space, punctuation, list numbers and
-link targets. So wrapping and the rendering of Markdown make no difference.
-"""
+"""Comparing a quote with the mail that afk sent, to find what was typed into it."""
 
 import re
-import string
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from .decoding import unescape
-from .page import LINK_TARGET
+from .keys import keys_in, keys_of, words_of
 
 # A shorter key may be in the sent mail by chance.
 DISTINCT = 12
+_MIN_QUESTION = 6
 # A line is looked for near the last one; only a few are looked for everywhere.
 _NEAR = 400
 _MAX_FAR_SEARCHES = 200
 
-_PUNCTUATION = string.punctuation + "•·◦▪‣–—‘’“”…，。：；！？、（）「」【】\ufe0f\ufeff\u200b"
-_TO_SPACES = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
-_UNSHOWN = re.compile(
-    r"(?:https?://|mailto:)[^\s<>()\]]*+"
-    r"|^[ \t>]*+(?:(?:```|~~~)[\w+-]*+$|(?:\d{1,9}[.)]|[-*+] \[[ x]\])(?=[ \t]++\S))",
-    re.M,
-)
+_NUMBERED = re.compile(r"\d+[.)] ")
 _BUTTON = re.compile(r"mailto:[^\s?]{0,320}+\?")
 # Mail servers put these on top of a mail from outside, so they come back in its quote.
 _SERVER_WARNING = re.compile(
@@ -35,20 +24,8 @@ _SERVER_WARNING = re.compile(
 )
 
 
-def _words_by_line(lines: list[str]) -> list[str]:
-    text = "\n".join(lines)
-    if "&" in text:
-        text = "\n".join(unescape(line).replace("\n", " ") for line in lines)
-    text = LINK_TARGET.sub(lambda target: "\n" * target[0].count("\n"), text)
-    return _UNSHOWN.sub("", text).translate(_TO_SPACES).casefold().split("\n") if lines else []
-
-
-def _keys(words_by_line: list[str]) -> list[str]:
-    return ["".join(words.split()) for words in words_by_line]
-
-
-def keys_of(lines: list[str]) -> list[str]:
-    return _keys(_words_by_line(lines))
+def _ends_with_link(line: str) -> bool:
+    return len(line.rpartition("mailto:")[2].replace(">", "> ").rstrip(" |·").split()) == 1
 
 
 @dataclass
@@ -61,10 +38,10 @@ class Comparison:
 
 class SentMail:
     def __init__(self, text: str) -> None:
-        lines = _words_by_line(text.splitlines())
-        keys = _keys(lines)
+        words = words_of(text.splitlines())
+        keys = keys_in(words)
         self.key = "".join(keys)
-        self.words = " ".join(lines).split()
+        self.words = words.replace("\n", " ").split(" ")
         self.word_ends = list(accumulate(map(len, self.words)))
         self.line_ends = list(accumulate(map(len, keys)))
         self.line_starts: dict[str, list[int]] = {}
@@ -103,8 +80,9 @@ class _Matching:
     def __init__(self, sent: SentMail, lines: list[str]) -> None:
         self.sent = sent
         self.lines = lines
-        self.words = _words_by_line(lines)
-        self.keys = _keys(self.words)
+        words = words_of(lines)
+        self.words = words.split("\n")
+        self.keys = keys_in(words)
         self.claimed = bytearray(len(sent.key))
         self.ends: dict[int, int] = {}  # where each explained line ends in the sent mail
         self.far_searches = _MAX_FAR_SEARCHES
@@ -120,7 +98,7 @@ class _Matching:
         is_most = explained >= DISTINCT and 2 * explained >= sum(map(len, self.keys))
         if not (is_whole or is_most or explained >= 4 * DISTINCT):
             return Comparison()
-        return Comparison(True, is_whole, self._without_rearranged(typed))
+        return Comparison(True, is_whole, self._without_rearranged(self._swap_echoes(typed)))
 
     def _claim_distinct(self, indexes: list[int]) -> None:
         cursor = 0
@@ -139,7 +117,7 @@ class _Matching:
         cursor = 0
         for index in indexes:
             if index not in self.ends and not self._claim_short(index, cursor):
-                is_long = len(self.keys[index]) > DISTINCT // 2
+                is_long = len(self.keys[index]) > _MIN_QUESTION
                 typed[index] = self._claim_question(index, cursor) if is_long else ""
             cursor = self.ends.get(index, cursor)
         return typed
@@ -160,7 +138,7 @@ class _Matching:
             return ""
         length = self.sent.line_ends[following] - cursor
         key, line = self.keys[index], self.lines[index]
-        if not DISTINCT // 2 <= length < min(len(key), _NEAR) or self.claimed[cursor]:
+        if not _MIN_QUESTION <= length < min(len(key), _NEAR) or self.claimed[cursor]:
             return ""
         if not self.sent.key.startswith(key[:length], cursor):
             return ""
@@ -177,19 +155,40 @@ class _Matching:
         self.ends[index] = end
         return True
 
+    def _swap_echoes(self, typed: dict[int, str]) -> dict[int, str]:
+        """An option's label typed above the list took the place of its numbered original."""
+        numbered = [index for index in typed if _NUMBERED.match(self.lines[index])]
+        unnumbered = {
+            self.keys[index]: index
+            for index in (self.ends if numbered else ())
+            if not _NUMBERED.match(self.lines[index]) and not self._is_button(index)
+        }
+        for index in numbered:
+            echo = unnumbered.pop(self.keys[index], index)
+            if echo < index:
+                typed[echo] = typed.pop(index)
+        return dict(sorted(typed.items())) if numbered else typed
+
+    def _is_button(self, index: int) -> bool:
+        """A label whose link follows on this line or the next, with nothing typed after it."""
+        line, following = self.lines[index], "".join(self.lines[index + 1 : index + 2])
+        if following.startswith("<mailto:") and _BUTTON.match(following, 1):
+            return True
+        return "mailto:" in line and bool(_BUTTON.search(line)) and _ends_with_link(line)
+
     def _without_rearranged(self, typed: dict[int, str]) -> dict[int, str]:
         """The HTML part shows buttons and a preview, and may put words in another order."""
         known = set(self.sent.words)
         spare = Counter(
             word
             for word, end in zip(self.sent.words, self.sent.word_ends, strict=True)
-            if not self.claimed[end - 1]
+            if word and not self.claimed[end - 1]
         )
 
         def is_rearranged(index: int) -> bool:
             line, key, words = self.lines[index], self.keys[index], self.words[index].split()
-            if "mailto:" in line and _BUTTON.search(line):
-                return all(word in known or word in self.sent.key for word in words)
+            if self._is_button(index):
+                return known.issuperset(words) or key in self.sent.key
             if len(key) >= DISTINCT and (
                 self.sent.key.startswith(key) or _SERVER_WARNING.match(line)
             ):

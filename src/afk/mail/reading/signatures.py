@@ -37,7 +37,8 @@ _FORMS = (
     r"(?:get|download|obtenir|télécharge[rz]|obtener|obter\ o|ottieni|scarica|hent|hämta|获取|取得)"
     r"\ ?((?:outlook|blue\ ?mail|typeapp)\ .+)",
     r"von\ meinem(?:/meiner)?\ (.+)\ gesendet",
-    r"(?:从我的|從我的|使用|由)(.+)(?:发送|傳送|發送)",
+    r"[从從]我的(.+)(?:发送|傳送|發送)",
+    r"使用\ ?(zoho\ mail|proton\ ?mail)\ ?(?:安全邮件)?发送",
     r"(?:나의\ )?(.+)(?:から送信|を入手|에서\ 보냄|\ herunterladen|\ downloaden)",
     r"sent\ from\ my\ (.+)\ with\ k-9\ mail\.\ please\ excuse\ my\ brevity",
     r"lähetetty\ (iphone|ipad)i?sta",
