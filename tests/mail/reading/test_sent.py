@@ -108,3 +108,18 @@ def test_quoted_text_never_approves() -> None:
     sent = f"{SENT}\nyes\n\n{HEADER_BLOCK}\n\n/yes\n-- \nafk"
     assert plain(outlook("", sent), sent).own_words == ""
     assert plain(outlook("yes", f"{sent}\nbut wait"), sent).own_words == "yes\n\nbut wait"
+
+
+def test_a_link_pasted_into_the_quote() -> None:
+    sent = f"{SENT}\nhttps://example.com/old"
+    result = plain(outlook("", f"{sent}\nhttps://example.com/new"), sent)
+    assert result.text == "https://example.com/new"
+
+
+def test_words_typed_in_place_of_the_quote() -> None:
+    assert plain(outlook("yes", "but wait"), SENT).own_words == "yes\n\nbut wait"
+
+
+def test_numbered_headings_add_no_words() -> None:
+    sent = f"## 1. Plan\n\n**2.** Risks\n\n{SENT}"
+    assert plain(outlook("yes", f"1. Plan\n2. Risks\n{SENT}"), sent).text == "yes"

@@ -179,6 +179,9 @@ class Separation:
             return
         quoted = [index for index in range(body, end) if self.roles[index] == QUOTED]
         comparison = self.sent.compare([self.bare[index] for index in quoted])
+        if not comparison.is_quote and not self._marked[body] and end == len(self.lines):
+            # The sent mail is nowhere, so these words may have been typed in its place.
+            self._assign(NEW, body, end)
         self.is_trimmed = comparison.is_quote and not comparison.is_whole
         depth = quote_depth(self.lines[body]) if self._marked[body] else 0
         previous = None

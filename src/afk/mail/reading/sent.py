@@ -16,6 +16,7 @@ _NEAR = 400
 _MAX_FAR_SEARCHES = 200
 
 _NUMBERED = re.compile(r"\d+[.)] ")
+_LINK = re.compile(r"https?://[\w/.%=?-]*\w", re.A)
 _BUTTON = re.compile(r"mailto:[^\s?]{0,320}+\?")
 # Mail servers put these on top of a mail from outside, so they come back in its quote.
 _SERVER_WARNING = re.compile(
@@ -40,6 +41,7 @@ class SentMail:
     def __init__(self, text: str) -> None:
         words = words_of(text.splitlines())
         keys = keys_in(words)
+        self.text = text
         self.key = "".join(keys)
         self.words = words.replace("\n", " ").split(" ")
         self.word_ends = list(accumulate(map(len, self.words)))
@@ -98,7 +100,17 @@ class _Matching:
         is_most = explained >= DISTINCT and 2 * explained >= sum(map(len, self.keys))
         if not (is_whole or is_most or explained >= 4 * DISTINCT):
             return Comparison()
-        return Comparison(True, is_whole, self._without_rearranged(self._swap_echoes(typed)))
+        typed = self._without_rearranged(self._swap_echoes(typed)) | self._pasted_links()
+        return Comparison(True, is_whole, dict(sorted(typed.items())))
+
+    def _pasted_links(self) -> dict[int, str]:
+        """A line that is only a link has no key to compare."""
+        known = set(_LINK.findall(self.sent.text))
+        return {
+            index: ""
+            for index, line in enumerate(self.lines)
+            if not self.keys[index] and (link := _LINK.match(line)) and link[0] not in known
+        }
 
     def _claim_distinct(self, indexes: list[int]) -> None:
         cursor = 0
@@ -167,7 +179,7 @@ class _Matching:
             echo = unnumbered.pop(self.keys[index], index)
             if echo < index:
                 typed[echo] = typed.pop(index)
-        return dict(sorted(typed.items())) if numbered else typed
+        return typed
 
     def _is_button(self, index: int) -> bool:
         """A label whose link follows on this line or the next, with nothing typed after it."""
