@@ -1,0 +1,3 @@
+from afk.cli.main import main
+
+main()

@@ -1,0 +1,55 @@
+"""What a mail says, apart from how it looks. Rules write letters; `mail` lays them out."""
+
+from typing import Literal
+
+from afk.protocol import Wire
+
+
+class Choice(Wire):
+    label: str
+    answer: str  # the body of the reply that a tap sends
+    detail: str = ""
+    badge: str = ""
+    primary: bool = False
+
+
+class Block(Wire):
+    kind: Literal["markdown", "text", "quote", "code", "diff", "options", "buttons"]
+    text: str = ""
+    label: str = ""
+    choices: list[Choice] = []
+
+
+class Enclosure(Wire):
+    name: str
+    text: str
+
+
+class Letter(Wire):
+    want: str  # a word that opens the subject: what is wanted of the reader
+    topic: str
+    blocks: list[Block]
+    hint: str = ""
+    footer: list[str] = []
+    enclosures: list[Enclosure] = []
+
+
+def markdown(source: str, label: str = "") -> Block:
+    return Block(kind="markdown", text=source, label=label)
+
+
+def text(words: str, label: str = "") -> Block:
+    return Block(kind="text", text=words, label=label)
+
+
+def quote(words: str, label: str = "") -> Block:
+    return Block(kind="quote", text=words, label=label)
+
+
+def code(source: str, label: str = "") -> Block:
+    return Block(kind="code", text=source, label=label)
+
+
+def one_line(words: str, limit: int = 200) -> str:
+    flat = " ".join("".join(c if c.isprintable() else " " for c in words[: 8 * limit]).split())
+    return flat if len(flat) <= limit else flat[: limit - 1] + "…"

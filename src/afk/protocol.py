@@ -1,0 +1,182 @@
+"""The wire between the daemon and its clients, in afk's words and never opencode's."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+Mode = Literal["on", "off"]
+Name = Annotated[str, Field(min_length=1, max_length=500)]
+
+
+def _wire_name(field: str) -> str:
+    """The original writes sessionID but instanceId."""
+    return {"session_id": "sessionID", "parent_id": "parentID"}.get(field, to_camel(field))
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=_wire_name,
+        populate_by_name=True,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    def wire(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+class Change(Wire):
+    path: str
+    diff: str = ""
+
+
+class Permission(Wire):
+    kind: Literal["permission"] = "permission"
+    id: str
+    action: str
+    command: str = ""
+    targets: list[str] = []
+    changes: list[Change] = []
+    details: dict[str, Any] = {}
+    always: list[str] = []
+
+
+class Option(Wire):
+    label: str
+    description: str = ""
+
+
+class Question(Wire):
+    text: str
+    options: list[Option] = []
+    multiple: bool = False
+
+
+class Questions(Wire):
+    kind: Literal["question"] = "question"
+    id: str
+    questions: list[Question]
+
+
+Prompt = Annotated[Permission | Questions, Field(discriminator="kind")]
+
+
+class Todo(Wire):
+    text: str
+    status: str
+
+
+class SessionReport(Wire):
+    """All that a client knows of one session. Each report replaces the last."""
+
+    id: str
+    directory: str = ""
+    title: str = ""
+    parent_id: str | None = None
+    activity: Literal["working", "retrying", "idle", "failed", "aborted", "deleted"] = "idle"
+    since: int = 0  # when the activity began; 0 if this client has not run the session
+    problem: str = ""
+    next_try: int | None = None
+    prompts: list[Prompt] = []
+    last_text: str = ""
+    last_tool: str = ""
+    todos: list[Todo] = []
+    typed_at: int = 0  # the last message from the keyboard
+
+    @property
+    def busy(self) -> bool:
+        return self.activity in ("working", "retrying")
+
+
+class Hello(Wire):
+    """The query of a named client's GET /events."""
+
+    instance_id: Name
+    directory: str
+    # Clients with the same storage see the same sessions. The daemon only compares it.
+    storage: str = ""
+
+
+class Report(Wire):
+    instance_id: Name
+    version: str = ""
+    sessions: list[SessionReport]
+
+
+class ModeRequest(Wire):
+    mode: Mode
+
+
+class Registration(Wire):
+    session_id: Name
+
+
+class Release(Wire):
+    session_id: str = ""
+
+
+class Claim(Wire):
+    uid: Name
+    session_id: Name
+    instance_id: Name
+
+
+class Ack(Claim):
+    created: SessionReport | None = None
+
+
+class Decline(Claim):
+    """A claimant hands a delivery back."""
+
+    reason: Literal["elsewhere", "missing", "stale", "failed"]
+    directory: str = ""
+    detail: str = ""
+
+
+class ToolCall(Wire):
+    instance_id: Name
+    name: str
+    session: SessionReport | None = None
+    arguments: Any = None
+
+
+class File(Wire):
+    """An attachment, saved on disk."""
+
+    path: str
+    kind: Literal["image", "text", "other"]
+    mime: str
+
+
+class Answer(Wire):
+    """What to tell one prompt of one client."""
+
+    client: str
+    session_id: str
+    prompt_id: str
+    decision: Literal["once", "always", "reject"] | None = None
+    answers: list[list[str]] | None = None
+
+
+class Delivery(Wire):
+    """An entry of pending.json. The original's fields come first."""
+
+    uid: str
+    session_id: str = ""
+    body: str = ""
+    sender: Annotated[str, Field(alias="from")] = ""
+    command: Literal["new", "answer", "stop"] | None = None
+    queued_at: int = 0
+    claimed_by: str | None = None
+    claimed_at: int | None = None
+
+    key: str = ""  # names the mail for good, so that a client can tell that it is done already
+    subject: str | None = None  # of the mail that was answered
+    remark: Literal["late", "picked", "unsent"] | None = None
+    files: list[File] | None = None
+    answer: Answer | None = None
+
+    @property
+    def is_text(self) -> bool:
+        return self.command in (None, "new")

@@ -1,0 +1,1 @@
+"""What afk keeps on disk."""

@@ -1,0 +1,147 @@
+"""ledger.db: records in SQLite, so that all that one reply changes is one synced write."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from afk.errors import StorageError
+from afk.protocol import Wire
+from afk.store import files
+
+FORMAT = 1
+
+
+class Record(Wire):
+    """The fields that a table can be searched by."""
+
+    key: str
+    state: str = ""
+    session_id: str = ""
+    at: int = 0
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Ledger:
+    def __init__(self, path: Path) -> None:
+        """Raises Damaged if the file is not a sound ledger."""
+        self._path = path
+        self._depth = 0
+        self._after_commit: list[Callable[[], object]] = []
+        existed = path.exists()
+        if not existed:
+            files.write(path, b"")  # SQLite gives its log the same private mode
+        self._db = sqlite3.connect(path, isolation_level=None)
+        try:
+            self._open(existed)
+        except StorageError:
+            self._db.close()
+            raise
+
+    def _open(self, existed: bool) -> None:
+        # Exclusive: no shared-memory file, and no second daemon on the same state.
+        self.run("PRAGMA locking_mode = EXCLUSIVE")
+        [(version,)] = self.run("PRAGMA user_version")
+        if version > FORMAT:
+            raise StorageError(f"{self._path} is from a newer afk; upgrade afk")
+        if existed and (version == 0 or self.run("PRAGMA quick_check") != [("ok",)]):
+            raise files.Damaged(f"{self._path} is damaged")
+        self.run("PRAGMA synchronous = FULL")
+        self.run("PRAGMA cache_size = -512")
+        self.run("PRAGMA secure_delete = ON")
+        if version == 0:
+            self.run(f"PRAGMA user_version = {FORMAT}")
+        self.run("PRAGMA journal_mode = WAL")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def run(self, sql: str, *values: object) -> list[Any]:
+        try:
+            return self._db.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            raise StorageError(f"{self._path}: {error}") from error
+        except sqlite3.DatabaseError as error:
+            raise files.Damaged(f"{self._path}: {error}") from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing; may nest. Never await inside one."""
+        waiting = len(self._after_commit)
+        self.run("SAVEPOINT step")
+        self._depth += 1
+        try:
+            yield
+            self.run("RELEASE step")
+        except BaseException:
+            del self._after_commit[waiting:]
+            if self._db.in_transaction:  # a full disk makes SQLite roll back by itself
+                self.run("ROLLBACK TO step")
+                self.run("RELEASE step")
+            raise
+        finally:
+            self._depth -= 1
+        while not self._depth and self._after_commit:
+            actions, self._after_commit = self._after_commit, []
+            for action in actions:
+                action()
+
+    def after_commit(self, action: Callable[[], object]) -> None:
+        """Runs an action once what has been written so far is safe, and never if it is not."""
+        if self._depth:
+            self._after_commit.append(action)
+        else:
+            action()
+
+
+class Table(Generic[R]):
+    """Records of one kind, in the order of their first `put`. Reads return copies."""
+
+    def __init__(self, ledger: Ledger, name: str, kind: type[R]) -> None:
+        self._run, self._name, self._kind = ledger.run, name, kind
+        self._run(
+            f"CREATE TABLE IF NOT EXISTS {name} "
+            "(key TEXT PRIMARY KEY, state TEXT, session TEXT, at INTEGER, body TEXT)"
+        )
+        self._run(f"CREATE INDEX IF NOT EXISTS {name}_state ON {name} (state, session)")
+        self._run(f"CREATE INDEX IF NOT EXISTS {name}_session ON {name} (session, at)")
+
+    def get(self, key: str) -> R | None:
+        rows = self._run(f"SELECT body FROM {self._name} WHERE key = ?", key)
+        return self._kind.model_validate_json(rows[0][0]) if rows else None
+
+    def put(self, record: R) -> None:
+        self._run(
+            f"INSERT INTO {self._name} VALUES (?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET "
+            "state = excluded.state, session = excluded.session, at = excluded.at, "
+            "body = excluded.body",
+            *(record.key, record.state, record.session_id, record.at),
+            record.model_dump_json(by_alias=True, exclude_none=True),
+        )
+
+    def delete(self, key: str) -> None:
+        self._run(f"DELETE FROM {self._name} WHERE key = ?", key)
+
+    def find(self, limit: int = -1, **where: str | int) -> list[R]:
+        """`where` takes state, session, and the times since and before."""
+        rows = self._select("SELECT body", where, f"ORDER BY rowid LIMIT {limit}")
+        return [self._kind.model_validate_json(body) for (body,) in rows]
+
+    def keys(self, limit: int = -1, **where: str | int) -> list[str]:
+        rows = self._select("SELECT key", where, f"ORDER BY rowid LIMIT {limit}")
+        return [key for (key,) in rows]
+
+    def latest(self, **where: str | int) -> int:
+        return int(self._select("SELECT max(at)", where)[0][0] or 0)
+
+    def drop(self, **where: str | int) -> None:
+        self._select("DELETE", where)
+
+    def _select(self, verb: str, where: dict[str, str | int], order: str = "") -> list[Any]:
+        tests = {"state": "state = ?", "session": "session = ?"}
+        tests |= {"since": "at >= ?", "before": "at < ?"}
+        condition = " AND ".join(tests[name] for name in where) or "1"
+        return self._run(f"{verb} FROM {self._name} WHERE {condition} {order}", *where.values())
