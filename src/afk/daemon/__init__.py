@@ -1,0 +1,1 @@
+"""The process: port lock, HTTP routes, wiring and shutdown."""

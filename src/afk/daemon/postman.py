@@ -1,0 +1,100 @@
+"""Carries the outbox to the SMTP server."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from afk.config import Config
+from afk.errors import AfkError
+from afk.mail import smtp
+from afk.mail.backoff import Backoff
+from afk.mail.compose import compose
+from afk.mail.errors import LoginRefused, MailError, Rejected
+from afk.relay.outbox import Outbox
+
+log = logging.getLogger(__name__)
+
+
+class Postman:
+    def __init__(self, config: Config, outbox: Outbox) -> None:
+        self.config, self._outbox = config, outbox
+        self._backoff = Backoff(1000, 60_000)
+        self._refusal: LoginRefused | None = None
+        self._refused_until = 0.0
+        self._taken: set[str] = set()  # by the server, though a full disk may not let us note it
+        self.busy = asyncio.Lock()
+
+    async def run(self) -> None:
+        while True:
+            self._outbox.has_news.clear()
+            async with self.busy:
+                pause = await self._round()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._outbox.has_news.wait(), pause)
+
+    async def _round(self) -> float | None:
+        """How long to wait before the next try, if any mail is left."""
+        try:
+            try:
+                await self._send_all()
+            except MailError as error:
+                log.warning("sending: %s", error)
+                for key in self._outbox.queued():
+                    self._outbox.failed(key, error)
+            if not self._outbox.queued():
+                self._backoff.reset()
+                return None
+        except Exception as error:
+            log.error("sending: %s", error, exc_info=not isinstance(error, AfkError))
+        return max(self._refused_until - time.monotonic(), 0) or self._backoff.next()
+
+    async def _send_all(self) -> None:
+        for key in list(self._taken):
+            self._went(key)
+        if not self._outbox.queued():
+            return
+        async with self._connection() as send:
+            tried: set[str] = set()
+            while keys := [key for key in self._outbox.queued() if key not in tried]:
+                tried.update(keys)
+                for key in keys:
+                    await self._send(send, key)
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[smtp.Send]:
+        if self._refusal and time.monotonic() < self._refused_until:
+            raise self._refusal
+        try:
+            async with smtp.connect(self.config) as send:
+                yield send
+        except LoginRefused as error:
+            self._refusal = error
+            self._refused_until = time.monotonic() + self._backoff.next(slowly=True)
+            raise
+
+    async def _send(self, send: smtp.Send, key: str) -> None:
+        if not (prepared := await self._outbox.prepare(key, self.config)):
+            return
+        try:
+            await send(await asyncio.to_thread(compose, *prepared))
+        except (Rejected, smtp.Deferred) as error:
+            log.warning("sending mail %s: %s", key, error)
+            self._outbox.failed(key, error)
+        else:
+            self._taken.add(key)
+            self._went(key)
+
+    def _went(self, key: str) -> None:
+        self._outbox.went(key)
+        self._taken.remove(key)
+
+    async def check(self) -> str:
+        """What keeps mail from going, found by logging in. Empty if nothing does."""
+        try:
+            async with self._connection():
+                self._outbox.problem = ""
+        except MailError as error:
+            self._outbox.problem = str(error)
+        return self._outbox.problem

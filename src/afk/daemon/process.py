@@ -1,0 +1,31 @@
+"""The daemon from bind to exit."""
+
+import errno
+import socket
+import sys
+
+from afk import endpoint
+from afk.errors import AfkError
+
+
+def _bind() -> socket.socket | None:
+    host, port = endpoint.host(), endpoint.port()
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=256)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            return None
+        raise AfkError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+
+
+def run() -> None:
+    """The bind is the lock. It comes before any state, and before the slow imports."""
+    listener = _bind()
+    if listener is None:
+        if sys.stderr.isatty():
+            print(f"Port {endpoint.port()} is taken; see `afk status`.", file=sys.stderr)
+        return
+    from afk.daemon import server
+
+    server.run(listener)

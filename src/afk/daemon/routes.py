@@ -1,0 +1,148 @@
+"""The HTTP routes. docs/protocol.md describes them."""
+
+import asyncio
+from typing import Any
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from afk import endpoint, protocol
+from afk.daemon import status
+from afk.daemon.guard import MAX_REPORT, Refuse, body_of, compact, guard, ok
+from afk.daemon.service import Service
+from afk.relay.clients import Stream
+
+MAX_STREAMS = 100
+BAD_MODE = 'mode must be "on" or "off"'
+BAD_CLAIM = "uid, sessionID and instanceId are required"
+STREAM_HEADERS = {
+    "Content-Type": "text/event-stream",
+    "Cache-Control": "no-cache",
+    "Connection": "keep-alive",
+    "X-Accel-Buffering": "no",
+}
+
+
+class Routes:
+    def __init__(self, service: Service) -> None:
+        self._service, self._relay = service, service.relay
+
+    async def health(self, request: web.Request) -> web.Response:
+        if challenge := request.query.get("challenge"):
+            return ok(proof=endpoint.proof(self._service.state.secret, challenge))
+        return ok()
+
+    async def events(self, request: web.Request) -> web.StreamResponse:
+        try:
+            named = "instanceId" in request.query
+            hello = protocol.Hello.model_validate(dict(request.query)) if named else None
+        except ValidationError:
+            raise Refuse(400, "instanceId and directory are required") from None
+        if len(self._relay.clients.streams) >= MAX_STREAMS:
+            raise Refuse(429, "too many SSE clients")
+        queue: asyncio.Queue[str] = asyncio.Queue()
+        queue.put_nowait("retry: 3000\n\n")
+
+        def send(event: str, data: dict[str, Any]) -> None:
+            queue.put_nowait(f"event: {event}\ndata: {compact(data)}\n\n")
+
+        stream, response = Stream(hello, send), web.StreamResponse(headers=STREAM_HEADERS)
+        self._relay.join(stream)
+        try:
+            await response.prepare(request)
+            while True:
+                await response.write((await queue.get()).encode())
+        except ConnectionError:
+            return response
+        finally:
+            self._relay.clients.leave(stream)
+
+    async def get_mode(self, _: web.Request) -> web.Response:
+        return ok(mode=self._relay.mode.mode)
+
+    async def set_mode(self, request: web.Request) -> web.Response:
+        self._relay.mode.switch((await body_of(request, protocol.ModeRequest, BAD_MODE)).mode)
+        return await self.get_mode(request)
+
+    async def switch(self, request: web.Request) -> web.Response:
+        mode = (await body_of(request, protocol.ModeRequest, BAD_MODE)).mode
+        message, well = self._relay.text("switch.off"), True
+        self._relay.mode.switch(mode)
+        if mode == "on":
+            message, well = await status.farewell(self._service)
+        return ok(mode=mode, message=message, well=well)
+
+    async def pending(self, _: web.Request) -> web.Response:
+        entries = self._service.state.backlog.pending.find()
+        return ok(pending=[entry.delivery.wire() for entry in entries])
+
+    async def claim(self, request: web.Request) -> web.Response:
+        claim = await body_of(request, protocol.Claim, BAD_CLAIM)
+        return ok(claimed=self._relay.dispatch.claim(claim))
+
+    async def ack(self, request: web.Request) -> web.Response:
+        return self._settled(
+            self._relay.dispatch.ack(await body_of(request, protocol.Ack, BAD_CLAIM))
+        )
+
+    async def decline(self, request: web.Request) -> web.Response:
+        return self._settled(self._relay.dispatch.decline(await body_of(request, protocol.Decline)))
+
+    def _settled(self, by_the_claimant: bool) -> web.Response:
+        if not by_the_claimant:
+            raise Refuse(409, "not the claimant")
+        if self._service.watcher:
+            self._service.watcher.tidy_soon()
+        return ok()
+
+    async def register(self, request: web.Request) -> web.Response:
+        given = await body_of(request, protocol.Registration, "sessionID is required")
+        pending = self._relay.asks.awaits_decision(given.session_id)
+        if not (pending or self._relay.asks.register(given.session_id)):
+            raise Refuse(429, "registry is full")
+        return ok(alreadyPending=pending)
+
+    async def unregister(self, request: web.Request) -> web.Response:
+        given = await body_of(request, protocol.Release)
+        self._relay.asks.end_decisions(given.session_id, "withdraw")
+        return ok()
+
+    async def report(self, request: web.Request) -> web.Response:
+        self._relay.report(await body_of(request, protocol.Report, limit=MAX_REPORT))
+        return ok()
+
+    async def tool(self, request: web.Request) -> web.Response:
+        call = await body_of(request, protocol.ToolCall, limit=MAX_REPORT)
+        return ok(result=await self._relay.tools.call(call))
+
+    async def status(self, _: web.Request) -> web.Response:
+        return ok(**status.status(self._service))
+
+    async def stop(self, _: web.Request) -> web.Response:
+        self._service.stopping.set()
+        return ok()
+
+
+def application(service: Service) -> web.Application:
+    routes = Routes(service)
+    app = web.Application(middlewares=[guard(service.state.secret)])
+    app.add_routes(
+        [
+            web.get("/health", routes.health),
+            web.get("/events", routes.events, allow_head=False),
+            web.get("/mode", routes.get_mode),
+            web.post("/mode", routes.set_mode),
+            web.get("/pending", routes.pending),
+            web.post("/claim", routes.claim),
+            web.post("/ack", routes.ack),
+            web.post("/register", routes.register),
+            web.delete("/register", routes.unregister),
+            web.post("/decline", routes.decline),
+            web.post("/report", routes.report),
+            web.post("/tool", routes.tool),
+            web.post("/switch", routes.switch),
+            web.get("/status", routes.status),
+            web.post("/stop", routes.stop),
+        ]
+    )
+    return app

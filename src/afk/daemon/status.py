@@ -1,0 +1,82 @@
+"""How the daemon is doing, for `afk status` and for the moment that the user walks off."""
+
+import asyncio
+import os
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from afk import __version__, paths
+from afk.daemon.service import Service
+from afk.relay.sessions import project
+
+CHECK_S = 8
+
+
+def status(service: Service) -> dict[str, Any]:
+    relay, settings, watcher = service.relay, service.settings, service.watcher
+    config = settings.config
+
+    def about(session_id: str) -> dict[str, str]:
+        return {"sessionID": session_id, "project": project(relay.sessions.get(session_id))}
+
+    return {
+        "mode": relay.mode.mode,
+        "daemon": {"pid": os.getpid(), "version": __version__, "problem": relay.problem},
+        "config": {
+            "file": str(paths.config_file()),
+            "problem": settings.problem,
+            "warnings": settings.warnings,
+        },
+        "mailbox": {
+            "state": watcher.state if watcher else "off",
+            "name": f"{config.imap.user} {config.folder}" if config else "",
+            "problem": watcher.problem if watcher else "",
+        },
+        "outbox": {
+            "recipient": config.recipient if config else "",
+            "queued": len(relay.outbox.queued()),
+            "problem": relay.outbox.problem,
+            "lastRejection": relay.outbox.last_rejection,
+        },
+        "clients": [
+            (stream.hello.wire() if stream.hello else {}) | {"version": stream.version}
+            for stream in relay.clients.streams
+        ],
+        "asks": [
+            about(ask.session_id) | {"kind": ask.kind, "subject": ask.subject, "at": ask.at}
+            for ask in relay.asks.open()
+        ],
+        "waiting": [
+            about(entry.session_id) | {"uid": entry.key, "at": entry.delivery.queued_at}
+            for entry in service.state.backlog.pending.find()
+        ],
+        "refused": [asdict(refused) for refused in relay.inbox.refused.values()],
+    }
+
+
+async def obstacles(service: Service) -> list[str]:
+    """What would keep a mail from going out, or its reply from coming back."""
+    config, watcher, postman = service.settings.config, service.watcher, service.postman
+    if not (config and watcher and postman):
+        return [service.settings.problem]
+    sending = f"{config.smtp} has not answered yet"
+    with suppress(TimeoutError):
+        async with asyncio.timeout(CHECK_S):
+            sending = await postman.check()
+            await watcher.settled.wait()
+    found = [service.settings.problem, service.relay.problem, watcher.problem, sending]
+    if watcher.state == "connecting":
+        found.append(f"{config.imap} has not answered yet")
+    if config.recipient.lower() not in config.allow_list:
+        found.append(f'"allowList" lacks {config.recipient}, so replies from there are ignored')
+    return [problem for problem in found if problem]
+
+
+async def farewell(service: Service) -> tuple[str, bool]:
+    """What to tell a user who is leaving, and whether all is well."""
+    say, config = service.settings.text, service.settings.config
+    if (found := await obstacles(service)) or not config:
+        lines = [say("switch.onButBroken"), *(f"- {one}" for one in found), say("switch.seeDoctor")]
+        return "\n".join(lines), False
+    return say("switch.on", recipient=config.recipient, mailbox=config.imap.user), True

@@ -1,0 +1,51 @@
+"""A mail's headers, read raw: the standard parser raises on ids that real mail has."""
+
+import re
+from contextlib import suppress
+from email import policy
+from email.errors import NonASCIILocalPartDefect, ObsoleteHeaderDefect
+from email.parser import HeaderParser
+from functools import cached_property
+
+# The standard parser takes quadratic time, and no honest subject or sender is longer.
+MAX_PARSED = 4000
+
+
+class Headers:
+    def __init__(self, raw: bytes) -> None:
+        end = re.search(rb"\n\r?\n", raw)
+        head = raw[: end.end()] if end else raw
+        self._values: dict[str, list[str]] = {}
+        for name, value in HeaderParser().parsestr(head.decode("utf-8", "replace")).raw_items():
+            self._values.setdefault(name.lower(), []).append(value)
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._values
+
+    def folded(self, name: str) -> list[str]:
+        return self._values.get(name.lower(), [])
+
+    def __getitem__(self, name: str) -> str:
+        """The first such header on one line, or nothing."""
+        return " ".join("".join(self.folded(name)[:1]).split())
+
+    @cached_property
+    def subject(self) -> str:
+        raw = self["Subject"]
+        if "=?" in raw and len(raw) <= MAX_PARSED:
+            return str(policy.default.header_factory("subject", raw))
+        return raw
+
+    @cached_property
+    def sender(self) -> str:
+        """The address, if there is just one From with one well-formed address; else nothing."""
+        if len(self.folded("From")) != 1 or len(self["From"]) > MAX_PARSED:
+            return ""
+        with suppress(Exception):  # what a malformed address raises differs by Python release
+            parsed = policy.default.header_factory("from", self["From"])
+            # An unquoted dot in a name is obsolete, but common and not ambiguous.
+            harmless = (ObsoleteHeaderDefect, NonASCIILocalPartDefect)
+            [group] = parsed.groups
+            if group.display_name is None and all(isinstance(d, harmless) for d in parsed.defects):
+                return str(group.addresses[0].addr_spec)
+        return ""

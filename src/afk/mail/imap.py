@@ -1,0 +1,362 @@
+"""One IMAP connection. The only module that knows aioimaplib.
+
+The library frames lines and literals. Its own commands drop pushes, wait without a deadline and
+cannot follow DONE at once, so the conversation is held here.
+"""
+
+import asyncio
+import logging
+import re
+import time
+from base64 import b64encode
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+from aioimaplib.aioimaplib import CONNECTED, NONAUTH, Command, IMAP4ClientProtocol, quoted
+
+from afk import __version__, clock
+from afk.config import Server
+from afk.mail import access, errors
+from afk.mail.errors import MailError, Misconfigured, Rejected
+
+# At DEBUG it logs passwords and every mail.
+logging.getLogger("aioimaplib").setLevel(logging.WARNING)
+
+LONGEST_COMMAND_S = 600
+SLICE = 2048  # the library recurses once per line of what it is fed
+CLOCK_CHECK_S = 5
+
+
+@dataclass(frozen=True)
+class Fetched:
+    uid: int
+    size: int
+    arrived: int
+    data: bytes
+    whole: bool
+
+
+@dataclass(frozen=True)
+class Mailbox:
+    account: str
+    uid_validity: str
+    newest_uid: int
+    has_uid_next: bool
+
+
+class _Wire(IMAP4ClientProtocol):  # type: ignore[misc]
+    state: str
+
+    def __init__(self) -> None:
+        super().__init__(asyncio.get_running_loop())
+        self.activity = asyncio.Event()
+        self.greeting = self.ending = ""
+        self.collector: Command | None = None
+        self.invited = False
+        self.exists = 0
+        self.accounted = 0  # how many of those the watcher knows of
+
+    def data_received(self, data: bytes) -> None:
+        start = 0
+        while start < len(data):
+            command = self.current_command
+            literal = command._expected_size - len(command._resp_literal_data) if command else 0
+            end = start + literal + SLICE
+            super().data_received(data[start:end])
+            start = end
+        self.activity.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.ending = self.ending or str(exc or "") or "the connection was closed"
+        self.activity.set()
+
+    def _handle_line(self, line: bytes, current_cmd: Command | None) -> Command | None:
+        if self.state != CONNECTED:
+            return super()._handle_line(line, current_cmd)
+        self.state, self.greeting = NONAUTH, line.decode(errors="replace")
+        return None
+
+    def _untagged_response(self, line: bytes) -> Command | None:
+        if count := re.fullmatch(rb"\* (\d+) (EXISTS|EXPUNGE) *", line, re.IGNORECASE):
+            number = int(count[1])
+            if count[2].upper() == b"EXPUNGE":
+                self.exists -= 1
+                self.accounted -= number <= self.accounted
+            elif number != self.exists:
+                self.exists, self.accounted = number, max(0, min(self.accounted, number - 1))
+        elif line.upper().startswith(b"* BYE"):
+            self.ending = f"the server said {line[2:].decode(errors='replace')}"
+        elif self.collector:
+            self.collector.append_to_resp(line)
+            return self.collector
+        return None
+
+    def _continuation(self, line: bytes) -> None:
+        self.invited = True
+        if self.collector and self.collector.name == "AUTHENTICATE":
+            self.send("")  # an error challenge: the refusal follows an empty answer
+
+
+def _text(command: Command) -> str:
+    return b"\n".join(command.response.lines).decode(errors="replace")
+
+
+def _verdict(command: Command) -> str:
+    return str(command.response.lines[-1].decode(errors="replace"))
+
+
+def _folder_name(name: str) -> str:
+    """Modified UTF-7 (RFC 3501, 5.1.3)."""
+
+    def shifted(run: re.Match[str]) -> str:
+        return f"&{b64encode(run[0].encode('utf-16-be'), b'+,').decode().rstrip('=')}-"
+
+    return str(quoted(re.sub(r"[^ -~]+", shifted, name.replace("&", "&-"))))
+
+
+def _uid_set(uids: Iterable[int]) -> str:
+    runs: list[list[int]] = []
+    for uid in uids:
+        if runs and runs[-1][1] == uid - 1:
+            runs[-1][1] = uid
+        else:
+            runs.append([uid, uid])
+    return ",".join(f"{first}:{last}" if last > first else str(first) for first, last in runs)
+
+
+def _arrival(attributes: str) -> int:
+    with suppress(ValueError, TypeError):
+        date = re.findall(r'INTERNALDATE "([^"]*)"', attributes)
+        return int(parsedate_to_datetime("".join(date).replace("-", " ", 2)).timestamp() * 1000)
+    return clock.now()
+
+
+class Link:
+    def __init__(self, server: Server, wire: _Wire, patience_s: float) -> None:
+        self._server, self._wire, self._patience_s = server, wire, patience_s
+        self._idle: Command | None = None
+        self._interrupted = False
+        self._capabilities: set[str] = set()
+        # Whether a command may follow DONE at once. None until it has been seen to work.
+        self.pipelines: bool | None = None
+
+    async def _until(self, done: Callable[[], object], patience_s: float) -> None:
+        try:
+            async with asyncio.timeout(LONGEST_COMMAND_S):
+                while not done():
+                    self._check_open()
+                    self._wire.activity.clear()
+                    async with asyncio.timeout(patience_s):
+                        await self._wire.activity.wait()
+        except TimeoutError:
+            raise MailError(f"{self._server} stopped answering") from None
+
+    def _check_open(self) -> None:
+        if self._wire.ending:
+            raise MailError(f"{self._server}: {self._wire.ending}")
+
+    def _send(self, name: str, *arguments: str, before: str = "") -> Command:
+        tag = self._wire.new_tag()
+        command = Command(name, tag, *arguments, untagged_resp_name=tag)
+        self._wire.pending_async_commands[tag] = self._wire.collector = command
+        self._wire.send(f"{before}{command}")
+        return command
+
+    def _finished(self, command: Command) -> bool:
+        return command.tag not in self._wire.pending_async_commands
+
+    async def _run(self, name: str, *arguments: str) -> Command:
+        idle, self._idle = self._idle, None
+        if idle is None or self._finished(idle):
+            command = self._send(name, *arguments)
+        elif self.pipelines is False:
+            self._wire.send("DONE")
+            await self._until(lambda: self._finished(idle), self._patience_s)
+            command = self._send(name, *arguments)
+        else:
+            command = self._send(name, *arguments, before="DONE\r\n")
+            self.pipelines = bool(self.pipelines)  # stays False if this first try fails
+            await self._until(lambda: self._finished(idle), self._patience_s)
+            await self._until(lambda: self._finished(command), self._patience_s)
+            self.pipelines |= command.response.result == "OK"
+        # A login or a search may think for long; DONE may not.
+        await self._until(lambda: self._finished(command), 3 * self._patience_s)
+        return command
+
+    async def _require(self, name: str, *arguments: str) -> Command:
+        command = await self._run(name, *arguments)
+        if command.response.result != "OK":
+            raise MailError(f"{self._server} refused {name}: {_verdict(command)}")
+        return command
+
+    async def _learn_capabilities(self, offered: str) -> None:
+        listed = re.search(r"CAPABILITY ([^\]\n]*)", offered.upper())
+        if not (listed and "IMAP4" in listed[1]):
+            listed = re.search(r"CAPABILITY (.*)", _text(await self._require("CAPABILITY")).upper())
+        self._capabilities = set(listed[1].split()) if listed else set()
+
+    async def _greet(self) -> None:
+        await self._until(lambda: self._wire.greeting, 3 * self._patience_s)
+        if not self._wire.greeting.upper().startswith("* OK"):
+            raise MailError(f"{self._server} greets with: {self._wire.greeting[:200]}")
+        if self._server.secure:
+            return
+        await self._learn_capabilities(self._wire.greeting)
+        if "STARTTLS" in self._capabilities:
+            await self._require("STARTTLS")
+            self._wire.incomplete_line = b""  # nothing from before TLS may count after it
+            self._wire.transport = await asyncio.get_running_loop().start_tls(
+                self._wire.transport,
+                self._wire,
+                access.tls_context(self._server),
+                server_hostname=self._server.host,
+                ssl_handshake_timeout=self._patience_s,
+            )
+        elif not self._server.is_loopback:
+            raise errors.no_starttls(self._server)
+
+    async def _log_in(self, secret: str) -> None:
+        server = self._server
+        if server.token_command:
+            response = b64encode(access.xoauth2(server.user, secret).encode()).decode()
+            login = await self._run("AUTHENTICATE", "XOAUTH2", response)
+        else:
+            login = await self._run("LOGIN", quoted(server.user), quoted(secret))
+        if login.response.result != "OK":
+            if re.match(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]", _verdict(login)):
+                raise MailError(f"{server} is busy: {_verdict(login)}")
+            raise errors.login_refused(server, _verdict(login))
+        before = self._capabilities
+        await self._learn_capabilities(_text(login))
+        if "ID" in before | self._capabilities:  # 163 refuses SELECT without it
+            await self._run("ID", f'("name" "afk" "version" "{__version__}")')
+
+    @property
+    def can_idle(self) -> bool:
+        return "IDLE" in self._capabilities
+
+    @property
+    def unaccounted(self) -> int:
+        """How many mails the server has announced since the last search or peek."""
+        return self._wire.exists - self._wire.accounted
+
+    async def select(self, folder: str) -> Mailbox:
+        command = await self._run("SELECT", _folder_name(folder))
+        if command.response.result != "OK":
+            raise Misconfigured(f'cannot open the "folder" {folder!r}: {_verdict(command)}')
+        found = dict(re.findall(r"\[(UIDVALIDITY|UIDNEXT) (\d+)\]", _text(command).upper()))
+        uid_next = int(found.get("UIDNEXT", 0))
+        newest = uid_next - 1 if uid_next else max(await self.search(after=0), default=0)
+        account = f"{self._server.user} {self._server.host} {folder}".lower()
+        return Mailbox(account, found.get("UIDVALIDITY", "0"), newest, bool(uid_next))
+
+    async def search(self, after: int, since: int | None = None) -> list[int]:
+        self._wire.accounted = self._wire.exists
+        # asctime, as strftime's month would follow the locale.
+        _, month, day, _, year = time.asctime(time.gmtime((since or 0) / 1000)).split()
+        recent = ("SINCE", f"{int(day):02}-{month}-{year}") if since else ()
+        uids: set[int] = set()
+        last = "*"
+        while last:
+            answer = _text(await self._require("UID SEARCH", "UID", f"{after + 1}:{last}", *recent))
+            uids.update(map(int, " ".join(re.findall(r"(?im)^\* SEARCH([ \d]*)", answer)).split()))
+            cut = re.search(r"\[MESSAGELIMIT \d+ (\d+)\]", answer)  # RFC 9738: newest first
+            last = str(int(cut[1]) - 1) if cut and int(cut[1]) > after + 1 else ""
+        return sorted(uid for uid in uids if uid > after)  # n:* always matches the last mail
+
+    async def fields(self, uids: list[int], names: str) -> list[Fetched]:
+        return [mail for _, mail in await self._fetch(uids, f"[HEADER.FIELDS ({names})]", 0)]
+
+    async def starts(self, uids: list[int], limit: int, newest: bool = False) -> list[Fetched]:
+        """Up to `limit` bytes of each mail. `newest` says that no older mail is left unread."""
+        numbered = await self._fetch(uids, f"[]<0.{limit}>", limit)
+        if newest and numbered:
+            self._wire.accounted = max(self._wire.accounted, numbered[-1][0])
+        return [mail for _, mail in numbered]
+
+    async def _fetch(self, uids: list[int], section: str, limit: int) -> list[tuple[int, Fetched]]:
+        items = f"(UID RFC822.SIZE INTERNALDATE BODY.PEEK{section})"
+        command = await self._run("UID FETCH", _uid_set(uids), items)
+        if command.response.result != "OK":
+            raise Rejected(f"{self._server} refused FETCH: {_verdict(command)}")
+        entries: list[list[bytes]] = [[b"", b""]]
+        for line in command.response.lines[:-1]:
+            if isinstance(line, bytearray):
+                entries[-1][1] = bytes(line)
+            elif line.startswith(b"* "):
+                entries.append([line, b""])
+            else:
+                entries[-1][0] += line
+        numbered = {}
+        for raw, data in entries:
+            attributes = raw.decode(errors="replace").upper()
+            numbers = dict(re.findall(r"(^\*|\bUID|RFC822\.SIZE) (\d+)", attributes))
+            if "BODY[" in attributes and "UID" in numbers:  # else an unasked flag change
+                uid, size = int(numbers["UID"]), int(numbers.get("RFC822.SIZE", len(data)))
+                mail = Fetched(uid, size, _arrival(attributes), data, len(data) < limit)
+                numbered[uid] = (int(numbers["*"]), mail)
+        return [numbered[uid] for uid in uids if uid in numbered]
+
+    async def mark_seen(self, uids: list[int]) -> None:
+        """Best effort: a folder may be read-only."""
+        await self._run("UID STORE", _uid_set(sorted(uids)), "+FLAGS.SILENT", r"(\Seen)")
+
+    async def listen(self) -> None:
+        """Enters IDLE, where the server has it."""
+        if self.can_idle:
+            self._wire.invited = False
+            idle = self._idle = self._send("IDLE")
+            await self._until(lambda: self._wire.invited or self._finished(idle), self._patience_s)
+            if not self._wire.invited:
+                self._capabilities.discard("IDLE")
+
+    async def wait(self, seconds: float) -> None:
+        """Until mail is announced, `interrupt` is called, the time is up or the machine wakes."""
+        started, started_wall = time.monotonic(), time.time()
+        while not (self.unaccounted > 0 or self._interrupted):
+            self._check_open()
+            elapsed = time.monotonic() - started
+            if time.time() - started_wall > elapsed + CLOCK_CHECK_S:
+                raise MailError("the machine has slept")
+            if elapsed >= seconds or (self._idle and self._finished(self._idle)):
+                break
+            self._wire.activity.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(seconds - elapsed, CLOCK_CHECK_S)):
+                    await self._wire.activity.wait()
+        self._interrupted = False
+        if not self.can_idle:
+            await self._require("NOOP")  # some servers show new mail only after one
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        self._wire.activity.set()
+
+
+@asynccontextmanager
+async def connect(server: Server, patience_s: float) -> AsyncIterator[Link]:
+    """A logged-in link. Whatever fails on it is a MailError that holds no password."""
+    secret = await access.credential(server)
+    tls = access.tls_context(server) if server.secure else None
+    wire = _Wire()
+    link = Link(server, wire, patience_s)
+    try:
+        try:
+            async with asyncio.timeout(2 * patience_s):
+                await asyncio.get_running_loop().create_connection(
+                    lambda: wire, server.host, server.port, ssl=tls, happy_eyeballs_delay=0.25
+                )
+            await link._greet()
+            await link._log_in(secret)
+        except (OSError, UnicodeError) as error:
+            raise errors.unreachable(server, error) from None
+        except MailError as error:
+            raise type(error)(access.scrub(str(error), server, secret)) from None
+        yield link
+    finally:
+        if wire.transport:
+            if not wire.transport.is_closing():
+                link._send("LOGOUT", before="DONE\r\n" if link._idle else "")
+            wire.transport.abort()

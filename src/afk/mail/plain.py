@@ -1,0 +1,27 @@
+"""A letter as plain text."""
+
+from afk.letter import Block, Choice, Letter
+
+
+def _choice(choice: Choice) -> str:
+    badge = f" ({choice.badge})" if choice.badge else ""
+    return choice.label + badge + (f": {choice.detail}" if choice.detail else "")
+
+
+def _block(block: Block) -> str:
+    match block.kind:
+        case "options":
+            body = "\n".join(f"{n}. {_choice(one)}" for n, one in enumerate(block.choices, 1))
+        case "buttons":
+            body = "\n".join(f"{_choice(one)}: {one.answer}" for one in block.choices)
+        case "quote":
+            body = "\n".join(f"| {line}" for line in block.text.split("\n"))
+        case _:
+            body = block.text
+    on_one_line = block.kind in ("markdown", "text") and "\n" not in body
+    return f"{block.label}{' ' if on_one_line else chr(10)}{body}" if block.label else body
+
+
+def render(letter: Letter) -> str:
+    paragraphs = [*map(_block, letter.blocks), letter.hint, "\n".join(letter.footer)]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"

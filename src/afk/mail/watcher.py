@@ -1,0 +1,187 @@
+"""Keeps one link to the mailbox, and hands each new mail to the intake once."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from typing import Literal, Protocol
+
+from afk.config import Config
+from afk.errors import AfkError
+from afk.mail import imap
+from afk.mail.backoff import Backoff
+from afk.mail.errors import LoginRefused, MailError, Rejected
+from afk.mail.imap import Fetched, Link, Mailbox
+
+log = logging.getLogger(__name__)
+
+MAX_MAIL_BYTES = 30_000_000
+START_BYTES = 65_536  # holds nearly every reply whole
+PEEK_MAILS = 4
+FIELDS_BATCH = 250
+STARTS_BATCH_BYTES = 1_000_000
+FETCH_TRIES = 5
+
+
+class Intake(Protocol):
+    fields: str
+
+    def resume(self, mailbox: Mailbox) -> tuple[int, int | None]:
+        """The UID to go on after, and a time before which mail need not be searched."""
+
+    def concerns_us(self, mail: Fetched) -> bool:
+        """Judged from `fields` alone."""
+
+    def worth_downloading(self, mail: Fetched) -> bool: ...
+    def take(self, mails: list[Fetched]) -> None: ...
+    def skip(self, uid: int, reason: str) -> None: ...
+    def advance(self, uid: int) -> None: ...
+    def unflagged(self) -> list[int]: ...
+    def flagged(self, uids: list[int]) -> None: ...
+
+
+class Watcher:
+    def __init__(self, config: Config, intake: Intake) -> None:
+        self._config, self._tuning, self._intake = config, config.tuning, intake
+        self.state: Literal["connecting", "watching", "polling", "down"] = "connecting"
+        self.problem = ""
+        self.settled = asyncio.Event()  # the first try has succeeded or failed
+        self._link: Link | None = None
+        self._cursor = 0
+        self._pipelines: bool | None = None
+        self._tidying: asyncio.TimerHandle | None = None
+        self._peek_again_at = 0.0
+        self._refusals: Counter[int] = Counter()
+
+    async def run(self) -> None:
+        backoff = Backoff(self._tuning.backoff_initial_ms, self._tuning.backoff_max_ms)
+        while True:
+            started = time.monotonic()
+            try:
+                await self._watch()
+            except Exception as error:
+                known = isinstance(error, AfkError)
+                if self.state in ("watching", "polling"):
+                    backoff.reset_after(time.monotonic() - started)
+                self.state, self.problem = "down", str(error) if known else repr(error)
+                log.warning("mailbox: %s", self.problem, exc_info=not known)
+                self.settled.set()
+                await asyncio.sleep(backoff.next(slowly=isinstance(error, LoginRefused)))
+
+    def tidy_soon(self) -> None:
+        """Once things have calmed down, flags finished replies and looks for mail once more.
+
+        Some servers never announce a mail that arrived just before IDLE began.
+        """
+
+        def wake() -> None:
+            self._tidying = None
+            if self._link:
+                self._link.interrupt()
+
+        delay = self._tuning.auto_idle_delay_ms / 1000
+        self._tidying = self._tidying or asyncio.get_running_loop().call_later(delay, wake)
+
+    async def _watch(self) -> None:
+        async with imap.connect(self._config.imap, self._tuning.answer_timeout_ms / 1000) as link:
+            self._link, link.pipelines = link, self._pipelines
+            try:
+                mailbox = await link.select(self._config.folder)
+                self._cursor, since = self._intake.resume(mailbox)
+                await self._scan(link, since)
+                self._advance(mailbox.newest_uid)
+                self.tidy_soon()
+                while True:
+                    await self._wait_and_read(link)
+            finally:
+                self._link, self._pipelines = None, link.pipelines
+
+    async def _wait_and_read(self, link: Link) -> None:
+        while link.unaccounted > 0:
+            await self._scan(link)
+        await link.listen()
+        state: Literal["watching", "polling"] = "watching" if link.can_idle else "polling"
+        if state != self.state:
+            log.info("mailbox: %s %s on %s", state, self._config.folder, self._config.imap)
+            self.state, self.problem = state, ""
+            self.settled.set()
+        tuning = self._tuning
+        longest = (
+            tuning.idle_renew_ms if link.can_idle else min(tuning.poll_ms, tuning.idle_renew_ms)
+        )
+        await link.wait(longest / 1000)
+        if link.unaccounted <= 0:
+            if finished := self._intake.unflagged():
+                await link.mark_seen(finished)
+                self._intake.flagged(finished)
+                self.tidy_soon()
+            await self._scan(link)
+        elif link.unaccounted <= PEEK_MAILS and time.monotonic() >= self._peek_again_at:
+            await self._peek(link)
+
+    async def _peek(self, link: Link) -> None:
+        """Guesses the new UIDs and fetches before looking, which saves two round trips."""
+        guess = list(range(self._cursor + 1, self._cursor + 1 + PEEK_MAILS))
+        try:
+            mails = await link.starts(guess, START_BYTES, newest=True)
+        except Rejected:
+            return  # the scan that follows knows how to step over a bad mail
+        await self._hand_over(link, mails)
+        self._advance(max((mail.uid for mail in mails), default=0))
+        wasted = sum(len(mail.data) for mail in mails if not self._intake.concerns_us(mail))
+        # The user's other mail may cost 2 kB a second; a flood is sifted by its headers.
+        self._peek_again_at = max(self._peek_again_at, time.monotonic() - 60) + wasted / 2000
+
+    async def _scan(self, link: Link, since: int | None = None) -> None:
+        uids = await link.search(self._cursor, since)
+        for start in range(0, len(uids), FIELDS_BATCH):
+            batch = uids[start : start + FIELDS_BATCH]
+            try:
+                await self._sift(link, batch)
+            except Rejected:
+                for uid in batch:
+                    await self._sift_or_skip(link, uid)
+
+    async def _sift(self, link: Link, uids: list[int]) -> None:
+        groups: list[list[int]] = []
+        room = 0
+        for mail in await link.fields(uids, self._intake.fields):
+            if not self._intake.concerns_us(mail):
+                self._intake.take([mail])  # which says why not
+                continue
+            if room <= 0:
+                groups.append([])
+                room = STARTS_BATCH_BYTES
+            groups[-1].append(mail.uid)
+            room -= min(mail.size, START_BYTES)
+        for group in groups:
+            await self._hand_over(link, await link.starts(group, START_BYTES))
+        self._advance(uids[-1])
+
+    async def _sift_or_skip(self, link: Link, uid: int) -> None:
+        try:
+            await self._sift(link, [uid])
+        except Rejected as error:
+            self._refusals[uid] += 1
+            if self._refusals[uid] < FETCH_TRIES:
+                raise MailError(str(error)) from None
+            self._intake.skip(uid, str(error))
+            self._advance(uid)
+
+    async def _hand_over(self, link: Link, mails: list[Fetched]) -> None:
+        ready: list[Fetched] = []
+        for mail in mails:
+            if mail.whole or mail.size > MAX_MAIL_BYTES or not self._intake.worth_downloading(mail):
+                ready.append(mail)
+            else:
+                self._intake.take(ready)
+                self._intake.take(await link.starts([mail.uid], MAX_MAIL_BYTES + 1))
+                ready = []
+        self._intake.take(ready)
+        await asyncio.sleep(0)  # the push goes out before the cursor is synced
+
+    def _advance(self, uid: int) -> None:
+        if uid > self._cursor:
+            self.tidy_soon()
+        self._intake.advance(max(uid, self._cursor))
+        self._cursor = max(uid, self._cursor)

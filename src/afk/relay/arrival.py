@@ -1,0 +1,74 @@
+"""One incoming mail, and what afk knows about it. Each fact is worked out only when asked for."""
+
+from email.message import Message
+from functools import cached_property
+
+from afk.config import Config
+from afk.mail import plain, reading
+from afk.mail.headers import Headers
+from afk.mail.imap import Fetched
+from afk.mail.token import Token, Verifier
+from afk.store.backlog import key_of
+from afk.store.records import Ask, Sent
+from afk.store.state import State
+
+
+class Arrival:
+    def __init__(self, fetched: Fetched, state: State, config: Config) -> None:
+        self.fetched, self.state, self.config = fetched, state, config
+        self.uid = str(fetched.uid)
+        self.headers = Headers(fetched.data)
+        self.verifier = Verifier(state.secret, self._session_of)
+
+    def _session_of(self, n: str) -> str | None:
+        sent = self.state.sent.get(n)
+        return sent.session_id if sent else None
+
+    @cached_property
+    def _named(self) -> list[Token | None]:
+        return [
+            self.verifier.in_subject(self.headers.subject),
+            self.verifier.in_ids(self.headers["In-Reply-To"]),
+        ]
+
+    @cached_property
+    def token(self) -> Token | None:
+        in_subject, replied_to = self._named
+        return in_subject or replied_to or self.verifier.in_ids(self.headers["References"])
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Its subject names one of afk's mails, and its In-Reply-To another."""
+        return all(self._named) and self._named[0] != self._named[1]
+
+    @property
+    def is_threaded(self) -> bool:
+        return bool(self.headers["In-Reply-To"] or self.headers["References"])
+
+    @cached_property
+    def sent(self) -> Sent | None:
+        """The mail that it answers."""
+        return self.state.sent.get(self.token.n) if self.token and self.token.n else None
+
+    @cached_property
+    def ask(self) -> Ask | None:
+        return self.state.asks.get(self.sent.key) if self.sent else None
+
+    @cached_property
+    def key(self) -> str:
+        """The same for the same mail, under any UID."""
+        message_id = self.headers["Message-ID"].strip("<> ")
+        return key_of(message_id or self.fetched.data)
+
+    @property
+    def was_heard(self) -> bool:
+        backlog = self.state.backlog
+        return bool(backlog.heard.get(self.key) or backlog.uids.get(self.uid))
+
+    @cached_property
+    def message(self) -> Message:
+        return reading.parse(self.fetched.data)
+
+    @cached_property
+    def reading(self) -> reading.Reading:
+        return reading.read(self.message, plain.render(self.sent.letter) if self.sent else "")

@@ -1,0 +1,150 @@
+"""Takes mail from the watcher: through the gates, then to the rules for replies."""
+
+import logging
+from dataclasses import dataclass
+
+from afk import clock
+from afk.errors import StorageError
+from afk.mail.imap import Fetched, Mailbox
+from afk.mail.reading import Unreadable
+from afk.relay import gates
+from afk.relay.arrival import Arrival
+from afk.relay.context import Context
+from afk.relay.replies import Replies
+from afk.store.cursor import UNKNOWN, Baseline
+
+log = logging.getLogger(__name__)
+
+FLAG_BATCH = 500
+
+
+@dataclass
+class Refused:
+    """How often mail was refused for one reason, and the last such mail."""
+
+    gate: str
+    reason: str
+    count: int = 0
+    uid: str = ""
+    sender: str = ""
+    at: int = 0
+
+
+class Inbox:
+    fields = "SUBJECT IN-REPLY-TO REFERENCES"
+
+    def __init__(self, context: Context, replies: Replies) -> None:
+        self._cx, self._replies = context, replies
+        self._state, self._backlog = context.state, context.state.backlog
+        self._validity = ""
+        self.refused: dict[str, Refused] = {}
+
+    def resume(self, mailbox: Mailbox) -> tuple[int, int | None]:
+        cursor, facts = self._state.cursor, self._state.facts
+        self._validity = validity = mailbox.uid_validity
+        if not cursor.baseline:
+            self._begin(mailbox)
+        assert cursor.baseline
+        position = cursor.position
+        renumbered = (
+            facts.uid_validity not in ("", validity)
+            or facts.account not in ("", mailbox.account)
+            or (position and position.uid_validity != validity)
+            or (position and mailbox.has_uid_next and position.last_uid > mailbox.newest_uid)
+        )
+        if renumbered:
+            log.warning("the mailbox is not numbered as it was; reading recent mail again")
+            cursor.begin_at(Baseline(uid_validity="", last_uid=0, at=cursor.baseline.at))
+            cursor.rewind()
+        with self._state.transaction():
+            if renumbered or mailbox.has_uid_next:
+                self._backlog.forget_uids(above=0 if renumbered else mailbox.newest_uid)
+            self._state.note(uid_validity=validity, account=mailbox.account)
+        if cursor.position:
+            return cursor.position.last_uid, None
+        # A day more, as servers search by their own calendar day.
+        return 0, max(cursor.baseline.at, clock.now() - clock.TOKEN_LIFE) - clock.DAY
+
+    def _begin(self, mailbox: Mailbox) -> None:
+        """A first run replays nothing, but mail that afk has sent meanwhile may have answers."""
+        cursor, newest = self._state.cursor, mailbox.newest_uid
+        if first := self._state.sent.find(limit=1):
+            cursor.begin_at(Baseline(uid_validity="", last_uid=0, at=first[0].at - clock.MINUTE))
+        else:
+            cursor.begin_at(Baseline(uid_validity=self._validity, last_uid=newest, at=clock.now()))
+            cursor.move(self._validity, newest)
+
+    def _arrival(self, fetched: Fetched) -> Arrival:
+        assert self._cx.settings.config
+        return Arrival(fetched, self._state, self._cx.settings.config)
+
+    def concerns_us(self, mail: Fetched) -> bool:
+        try:
+            return self._arrival(mail).token is not None
+        except StorageError:
+            raise
+        except Exception:
+            return False  # `take` says why
+
+    def worth_downloading(self, mail: Fetched) -> bool:
+        try:
+            refusal = gates.refusal(self._arrival(mail))
+        except StorageError:
+            raise
+        except Exception:
+            return False
+        return refusal is None or refusal.outcome != "ignore"
+
+    def take(self, mails: list[Fetched]) -> None:
+        baseline = self._state.cursor.baseline or UNKNOWN
+        with self._state.transaction():
+            for mail in mails:
+                if baseline.precedes(self._validity, mail.uid, mail.arrived):
+                    self._take_or_skip(mail)
+
+    def _take_or_skip(self, fetched: Fetched) -> None:
+        try:
+            with self._state.transaction():
+                self._take(self._arrival(fetched))
+        except StorageError:
+            raise  # the cursor stays, and the mail is taken once there is room
+        except Unreadable as error:
+            self.skip(fetched.uid, str(error))
+        except Exception as error:
+            self.skip(fetched.uid, type(error).__name__)  # its text might quote the mail
+
+    def _take(self, mail: Arrival) -> None:
+        refusal = gates.refusal(mail)
+        if refusal is None:
+            self._backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
+            self._replies.take(mail)
+            return
+        self._record(
+            mail.uid, refusal.gate, refusal.reason, mail.headers.sender if mail.token else ""
+        )
+        if refusal.gate == gates.not_a_repeat.__name__:
+            self._backlog.hear_again(mail.key, mail.uid)
+
+    def skip(self, uid: int, reason: str) -> None:
+        self._record(str(uid), "readable", f"it cannot be read ({reason})", "")
+
+    def _record(self, uid: str, gate: str, reason: str, sender: str) -> None:
+        log.info("[afk:audit] mail %s%s: %s", uid, f" from {sender}" if sender else "", reason)
+        refused = self.refused.pop(reason, None) or Refused(gate, reason)
+        refused.count, refused.at = refused.count + 1, clock.now()
+        refused.uid, refused.sender = uid, sender
+        self.refused = dict(list(self.refused.items())[-30:]) | {reason: refused}
+
+    def advance(self, uid: int) -> None:
+        self._backlog.copy()  # the cursor moves only once pending.json is safe
+        self._state.cursor.move(self._validity, uid)
+
+    def unflagged(self) -> list[int]:
+        return [int(uid) for uid in self._backlog.uids.keys(FLAG_BATCH, state="done")]
+
+    def flagged(self, uids: list[int]) -> None:
+        with self._state.transaction():
+            for uid in uids:
+                if record := self._backlog.uids.get(str(uid)):
+                    record.state = "flagged"
+                    self._backlog.uids.put(record)

@@ -1,0 +1,65 @@
+"""The rules, put together."""
+
+import logging
+
+from afk import clock
+from afk.config import Settings
+from afk.errors import StorageError
+from afk.protocol import Report
+from afk.relay.away import Away
+from afk.relay.clients import Stream
+from afk.relay.context import Context
+from afk.relay.dispatch import Dispatch
+from afk.relay.inbox import Inbox
+from afk.relay.replies import Replies
+from afk.relay.stops import Stops
+from afk.relay.tools import Tools
+from afk.store.state import State
+
+log = logging.getLogger(__name__)
+
+
+class Relay(Context):
+    def __init__(self, state: State, settings: Settings) -> None:
+        super().__init__(state, settings)
+        self.mode = Away(self)
+        self.tools = Tools(self, self.mode)
+        self.dispatch = Dispatch(self)
+        self.inbox = Inbox(self, Replies(self, self.dispatch))
+        self._stops = Stops(self)
+        self._prune_at = 0
+        self.problem = ""
+
+    def join(self, stream: Stream) -> None:
+        self.clients.join(stream)
+        self.mode.announce(stream)
+
+    def report(self, report: Report) -> None:
+        with self.state.transaction():
+            for session in report.sessions:
+                self.take_report(report.instance_id, session)
+        if stream := self.clients.named.get(report.instance_id):
+            stream.reported, stream.version = True, report.version or stream.version
+        self.alarm.ring()
+
+    async def run(self) -> None:
+        """Every rule that depends on time or on a client's presence is applied here."""
+        while True:
+            await self.alarm.wait()
+            self.problem = ""
+            for rule in (self._stops.review, self.dispatch.review, self._prune):
+                try:
+                    rule()
+                except Exception as error:
+                    known = isinstance(error, StorageError)
+                    self.problem = str(error) if known else type(error).__name__
+                    log.error("cannot go on for now: %s", self.problem, exc_info=not known)
+                    self.alarm.is_past(clock.now() + 2 * clock.SECOND)
+
+    def _prune(self) -> None:
+        if self.alarm.is_past(self._prune_at):
+            with self.state.transaction():
+                self.asks.expire()
+            self.state.prune()
+            self._prune_at = clock.now() + clock.HOUR
+        self.state.backlog.copy()
