@@ -1,0 +1,31 @@
+"""afk on, off and stop."""
+
+from argparse import Namespace
+
+from afk import paths
+from afk.cli import link
+from afk.store import files, mode
+
+
+def on(_: Namespace) -> int:
+    link.start()
+    answer = link.call("POST", "/switch", {"mode": "on"})
+    print(answer["message"])
+    return 0 if answer["well"] else 1
+
+
+def off(_: Namespace) -> int:
+    try:
+        print(link.call("POST", "/switch", {"mode": "off"})["message"])
+    except link.NotRunning:
+        files.make_private_dir(paths.state_dir())
+        mode.write(False)
+        print("Email mode is off. The daemon is not running.")
+    return 0
+
+
+def stop(_: Namespace) -> int:
+    files.make_private_dir(paths.state_dir())
+    paths.stop_marker().touch(0o600)  # first, or a client would start it again at once
+    print("The daemon is stopped." if link.stop() else "The daemon was not running.")
+    return 0

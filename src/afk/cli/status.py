@@ -1,0 +1,76 @@
+"""afk status."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from afk import clock
+from afk.cli import link
+from afk.store import files, mode
+
+SHOWN = 20
+MAILBOX_STATES = {"polling": "polling (the server has no IDLE)", "off": "not watched"}
+
+
+def _listing(title: str, rows: list[str]) -> Iterator[str]:
+    yield f"{title}: {len(rows)}"
+    yield from (f"  {row}" for row in rows[:SHOWN])
+    if len(rows) > SHOWN:
+        yield f"  and {len(rows) - SHOWN} more"
+
+
+def _joined(*parts: object) -> str:
+    return ", ".join(str(part) for part in parts if part)
+
+
+def _lines(status: dict[str, Any]) -> Iterator[str]:
+    daemon, config = status["daemon"], status["config"]
+    mailbox, outbox = status["mailbox"], status["outbox"]
+    yield f"mode: {status['mode']}"
+    yield "daemon: " + _joined(
+        f"afk {daemon['version']}", f"pid {daemon['pid']}", daemon["problem"]
+    )
+    yield f"config: {config['problem'] or config['file']}"
+    yield from (f"  {warning}" for warning in config["warnings"])
+    link_state = MAILBOX_STATES.get(mailbox["state"], mailbox["state"])
+    yield "mailbox: " + _joined(link_state, mailbox["name"], mailbox["problem"])
+    recipient = outbox["recipient"] and f"to {outbox['recipient']}"
+    yield "outbox: " + _joined(f"{outbox['queued']} queued", recipient, outbox["problem"])
+    if outbox["lastRejection"]:
+        yield f"  last refused {outbox['lastRejection']}"
+    yield from _listing(
+        "clients",
+        [_joined(c.get("directory", "plain stream"), c["version"]) for c in status["clients"]],
+    )
+    yield from _listing(
+        "open asks",
+        [_joined(a["kind"], a["subject"], a["project"], a["sessionID"]) for a in status["asks"]],
+    )
+    yield from _listing(
+        "waiting replies",
+        [_joined(w["project"], w["sessionID"], clock.local(w["at"])) for w in status["waiting"]],
+    )
+    if status["refused"]:
+        yield "mail not taken:"
+    for refused in status["refused"]:
+        last = _joined(f"last UID {refused['uid']}", refused["sender"], clock.local(refused["at"]))
+        yield f"  {refused['count']} × {refused['reason']} ({last})"
+
+
+def status(arguments: Namespace) -> int:
+    try:
+        current = link.call("GET", "/status")
+        lines = list(_lines(current))
+    except link.NotRunning:
+        current = {"mode": "off", "daemon": None}
+        with suppress(files.Damaged):
+            current["mode"] = "on" if mode.read() else "off"
+        lines = [f"mode: {current['mode']}", "daemon: not running; opencode or `afk on` starts it"]
+    if arguments.json:
+        print(json.dumps(current, indent=2))
+    else:
+        for line in lines:  # parts come from mail and agents, so they must not drive the terminal
+            print("".join(c if c.isprintable() else " " for c in line))
+    return 0

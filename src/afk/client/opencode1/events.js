@@ -1,0 +1,83 @@
+// opencode 1's events, in afk's words.
+
+import { todos } from "./host.js"
+
+/** @import { Mirror } from "../mirror.js" */
+/** @import { Permission } from "../types.js" */
+
+/** @param {any} asked @returns {Permission} */
+function permission({ id, permission: action, patterns, always, metadata }) {
+  const { command, filepath, diff, files, ...details } = metadata ?? {}
+  /** @type {any[]} */
+  const changed = files ?? (diff ? [{ filePath: filepath, patch: diff }] : [])
+  const changes = changed.map((file) => ({ path: file.filePath, diff: file.patch }))
+  const moves = changed.flatMap((file) => file.movePath ?? [])
+  const targets = [...(filepath && !changes.length ? [filepath] : []), ...patterns, ...moves]
+  return { kind: "permission", id, action, command, targets, changes, details, always }
+}
+
+/** @param {Mirror} mirror @param {(sessionID: string) => void} onIdle */
+export function translator(mirror, onIdle) {
+  /** An error comes before its turn's idle, and may not end it. @type {Map<string, any>} */
+  const errors = new Map()
+
+  /** @param {string} id */
+  function end(id) {
+    const error = errors.get(id)
+    errors.delete(id)
+    if (!error) mirror.ended(id, "idle")
+    else if (error.name === "MessageAbortedError") mirror.ended(id, "aborted")
+    else mirror.ended(id, "failed", error.data?.message ?? error.name)
+    onIdle(id)
+  }
+
+  /** @type {Record<string, (id: string, data: any) => void>} */
+  const handlers = {
+    "session.status"(id, { status }) {
+      if (status.type === "busy") mirror.started(id)
+      else if (status.type === "retry") mirror.retrying(id, status.attempt === 1, status.message, status.next)
+      else if (mirror.isBusy(id)) end(id)
+    },
+    "session.error"(id, { error }) {
+      errors.set(id, error)
+      if (mirror.isBusy(id)) return
+      // After a failed turn this is the same error again.
+      if (mirror.get(id).activity === "idle") end(id)
+      errors.delete(id)
+    },
+    "session.updated"(id, { info }) {
+      if (mirror.has(id) && mirror.get(id).title !== info.title) mirror.change(id, { title: info.title })
+    },
+    "session.deleted"(id, { info }) {
+      mirror.get(id).directory = info.directory
+      mirror.ended(id, "deleted")
+    },
+    "message.part.updated"(id, { part }) {
+      if (!mirror.isBusy(id)) return
+      if (part.type === "step-start") {
+        errors.delete(id)
+        mirror.answering(id)
+      } else if (part.type === "tool" && part.state.status === "pending") mirror.get(id).lastTool = part.tool
+      else if (part.type === "text" && part.time?.end) mirror.wrote(id, part.messageID, part.text)
+    },
+    "todo.updated": (id, data) => mirror.change(id, { todos: todos(data.todos) }),
+    "permission.asked": (id, asked) => mirror.asked(id, permission(asked)),
+    "question.asked"(id, asked) {
+      const questions = asked.questions.map((/** @type {any} */ { question, options, multiple }) => ({
+        text: question,
+        options,
+        multiple: Boolean(multiple),
+      }))
+      mirror.asked(id, { kind: "question", id: asked.id, questions })
+    },
+    "permission.replied": (id, { requestID }) => mirror.answered(id, requestID),
+    "question.replied": (id, { requestID }) => mirror.answered(id, requestID),
+    "question.rejected": (id, { requestID }) => mirror.answered(id, requestID),
+  }
+
+  return (/** @type {any} */ { type, properties }) => {
+    const handle = handlers[type]
+    const id = handle && (properties.sessionID ?? properties.part?.sessionID)
+    if (id) handle(id, properties)
+  }
+}

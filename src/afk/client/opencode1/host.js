@@ -1,0 +1,141 @@
+// What afk does in opencode 1.
+
+import { basename } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
+import { pathToFileURL } from "node:url"
+
+/** @import { Mirror } from "../mirror.js" */
+/** @import { Answer, Host, Offer } from "../types.js" */
+
+export const OUR_MESSAGE = "msg_afk_"
+const SETTLE_MS = 3000
+
+/** @implements {Host} */
+export class Opencode1 {
+  storage = "opencode-1"
+  /** Sessions with a stored reply that no turn may have taken up. @type {Set<string>} */
+  unanswered = new Set()
+  #http
+  #mirror
+  /** @type {string | undefined} */
+  #version
+
+  /** @param {any} input @param {() => Mirror} mirror */
+  constructor(input, mirror) {
+    /** @type {string} */
+    this.directory = input.directory
+    // Private, but the public client has no calls for questions or a reject's feedback.
+    this.#http = input.client._client
+    this.#mirror = mirror
+  }
+
+  /**
+   * Undefined for a 404.
+   * @param {"get" | "post"} method @param {string} url @param {object} [more] @returns {Promise<any>}
+   */
+  async #call(method, url, more) {
+    const { data, error, response } = await this.#http[method]({ url, ...more })
+    if (response?.status === 404) return undefined
+    if (!response?.ok) throw new Error(error?.data?.message ?? error?.message ?? `status ${response?.status}`)
+    return data
+  }
+
+  async version() {
+    this.#version ??= `opencode ${(await this.#call("get", "/global/health"))?.version}`
+    return this.#version
+  }
+
+  /** @param {string} id */
+  async describe(id) {
+    const session = await this.#call("get", `/session/${encodeURIComponent(id)}`)
+    if (!session) return undefined
+    const { directory, title, parentID } = session
+    return { directory, title, parentID, todos: todos(await this.#call("get", `/session/${id}/todo`)) }
+  }
+
+  /** Without these a prompt moves a session from plan to build. @param {string} id */
+  async #settingsOf(id) {
+    const { agent, model } = await this.#call("get", `/session/${id}`)
+    if (!model) return { agent }
+    return { agent, model: { providerID: model.providerID, modelID: model.id }, variant: model.variant }
+  }
+
+  /** @param {string} id @param {Offer} offer */
+  async inject(id, offer) {
+    const messageID = OUR_MESSAGE + offer.key
+    /** @param {number} index */
+    const partID = (index) => `prt_afk_${offer.key}_${String(index).padStart(4, "0")}`
+    const stored = await this.#call("get", `/session/${id}/message/${messageID}`)
+    if (!stored?.parts.some((/** @type {any} */ part) => part.id === partID(0))) {
+      const texts = offer.texts.map((text) => ({ type: "text", text }))
+      const images = (offer.images ?? []).map(({ path, mime }) => ({
+        type: "file",
+        mime,
+        filename: basename(path),
+        url: pathToFileURL(path).href,
+      }))
+      const settings = await this.#settingsOf(id)
+      // Only a prompt with noReply is stored by the time that it returns. Parts sort by id, and
+      // the first is written last, so that finding it means that all are there.
+      /** @param {object[]} parts */
+      const store = (parts) => {
+        const numbered = parts.map((part, index) => ({ ...part, id: partID(index) }))
+        const body = { ...settings, messageID, noReply: true, parts: [...numbered.slice(1), numbered[0]] }
+        return this.#call("post", `/session/${id}/message`, { body })
+      }
+      await store([...texts, ...images]).catch((error) => {
+        if (!images.length) throw error
+        return store(texts) // an image that opencode cannot decode fails the whole message
+      })
+    }
+    this.unanswered.add(id)
+    await this.wake(id)
+  }
+
+  /** Starts a turn on a stored reply. A busy session is asked again when it is idle. @param {string} id */
+  async wake(id) {
+    if (this.#mirror().isBusy(id) || !this.unanswered.delete(id)) return
+    const [last] = (await this.#call("get", `/session/${id}/message`, { query: { limit: 1 } })) ?? []
+    if (last?.info.role !== "user") return
+    const { since } = this.#mirror().get(id)
+    const body = { ...(await this.#settingsOf(id)), parts: [] }
+    await this.#call("post", `/session/${id}/prompt_async`, { body })
+    await until(() => this.#mirror().get(id).since !== since) // or the next reply would wake it too
+  }
+
+  /** @param {Offer} offer */
+  async create({ key, title }) {
+    const recent = await this.#call("get", "/session", { query: { directory: this.directory } })
+    const made = recent.find((/** @type {any} */ session) => session.metadata?.afk === key)
+    return (made ?? (await this.#call("post", "/session", { body: { title, metadata: { afk: key } } }))).id
+  }
+
+  /** @param {Answer} answer @param {string} text */
+  async answer({ promptId, decision, answers }, text) {
+    const [kind, body] = answers
+      ? ["question", { answers }]
+      : ["permission", { reply: decision, message: text || undefined }]
+    return Boolean(await this.#call("post", `/${kind}/${promptId}/reply`, { body }))
+  }
+
+  /** @param {string} id */
+  async abort(id) {
+    await this.#call("post", `/session/${id}/abort`)
+    await until(() => !this.#mirror().isBusy(id))
+  }
+
+  /** @param {string} message @param {boolean} well */
+  toast(message, well) {
+    const body = { message, variant: well ? "success" : "error", duration: well ? 6000 : 20_000 }
+    return this.#call("post", "/tui/show-toast", { body })
+  }
+}
+
+/** @param {any[] | undefined} list */
+export const todos = (list) => (list ?? []).map(({ content, status }) => ({ text: content, status }))
+
+/** Events trail the call that caused them. @param {() => boolean} condition */
+async function until(condition) {
+  const deadline = Date.now() + SETTLE_MS
+  while (!condition() && Date.now() < deadline) await sleep(5)
+}

@@ -1,0 +1,74 @@
+// The client's side of protocol.py, and what an adapter must provide.
+
+export type Activity = "working" | "retrying" | "idle" | "failed" | "aborted" | "deleted"
+
+export interface Permission {
+  kind: "permission"
+  id: string
+  action: string
+  command?: string
+  targets: string[]
+  changes: { path: string; diff?: string }[]
+  details: object
+  always: string[]
+}
+
+export interface Questions {
+  kind: "question"
+  id: string
+  questions: { text: string; options: { label: string; description?: string }[]; multiple: boolean }[]
+}
+
+export interface SessionFacts {
+  directory: string
+  title?: string
+  parentID?: string
+  todos?: { text: string; status: string }[]
+}
+
+export interface SessionReport extends Partial<SessionFacts> {
+  id: string
+  activity: Activity
+  since: number
+  problem?: string
+  nextTry?: number
+  prompts: (Permission | Questions)[]
+  lastText?: string
+  lastTool?: string
+  typedAt?: number
+}
+
+export interface Answer {
+  sessionID: string
+  promptId: string
+  decision?: "once" | "always" | "reject"
+  answers?: string[][]
+}
+
+export interface Offer {
+  uid: string
+  sessionID: string
+  key: string
+  command?: "new" | "answer" | "stop"
+  texts: string[]
+  images?: { path: string; mime: string }[]
+  interrupt?: boolean
+  title?: string
+  directory?: string
+  answer?: Answer
+}
+
+/** One version of opencode. `inject` and `create` must be safe to repeat with the same offer. */
+export interface Host {
+  directory: string
+  storage: string
+  version(): Promise<string>
+  /** Undefined if there is no such session. */
+  describe(sessionID: string): Promise<SessionFacts | undefined>
+  inject(sessionID: string, offer: Offer): Promise<void>
+  create(offer: Offer): Promise<string>
+  /** False if the prompt is no longer open. */
+  answer(answer: Answer, text: string): Promise<boolean>
+  abort(sessionID: string): Promise<void>
+  toast(message: string, well: boolean): Promise<unknown>
+}

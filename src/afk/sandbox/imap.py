@@ -1,0 +1,89 @@
+"""A real IMAP server in this process: pymap."""
+
+import asyncio
+import imaplib
+import logging
+import socket
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Coroutine, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from pymap.backend.dict import DictBackend
+from pymap.imap import IMAPService
+from pysasl.hashing import Cleartext
+
+from afk.sandbox.processes import free_port
+
+T = TypeVar("T")
+
+USER = "me@example.test"
+PASSWORD = "sandbox-Passw0rd"
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    loop.set_exception_handler(lambda *_: None)  # clients are cut off on purpose
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+def in_background(job: Coroutine[Any, Any, T]) -> T:
+    """Runs a job on the loop that the sandbox's servers share."""
+    return asyncio.run_coroutine_threadsafe(job, _loop()).result(30)
+
+
+class ImapServer:
+    """What the owner's mail app can do on any server."""
+
+    port: int
+    user = USER
+
+    @contextmanager
+    def session(self) -> Iterator[imaplib.IMAP4]:
+        with imaplib.IMAP4("127.0.0.1", self.port) as client:
+            client.login(self.user, PASSWORD)
+            yield client
+
+    def deliver(self, *mails: bytes, arrived: float | None = None, folder: str = "INBOX") -> int:
+        """The last mail's UID."""
+        with self.session() as client:
+            client.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            for mail in mails:
+                date = imaplib.Time2Internaldate(arrived or time.time())
+                _, [answer] = client.append(folder, "", date, mail)
+        return int(answer.split(b"]")[0].split()[-1])
+
+    def flags(self, uid: int) -> set[str]:
+        with self.session() as client:
+            client.select("INBOX", readonly=True)
+            _, [answer, *_] = client.uid("FETCH", str(uid), "(FLAGS)")
+        return {flag.decode() for flag in imaplib.ParseFlags(answer)} - {"\\Recent"}
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+
+class Pymap(ImapServer):
+    def __init__(self) -> None:
+        logging.getLogger("pymap").setLevel(logging.CRITICAL)
+        self.port = free_port()
+        self._running = AsyncExitStack()
+        in_background(self._start())
+
+    async def _start(self) -> None:
+        unused = dict.fromkeys(
+            ("cert", "key", "passlib_cfg", "inherited_sockets", "proxy_protocol")
+        )
+        options = Namespace(host="127.0.0.1", port=self.port, tls=False, debug=False, **unused)
+        vars(options).update(demo_data=False, demo_user=USER, demo_password=PASSWORD)
+        backend, config = await DictBackend.init(options, hash_context=Cleartext())
+        await IMAPService(backend, config).start(self._running)
+
+    def close(self) -> None:
+        # Not awaited: it would wait for every client to leave.
+        asyncio.run_coroutine_threadsafe(self._running.aclose(), _loop())
