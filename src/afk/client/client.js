@@ -76,7 +76,8 @@ export class Client {
     if (this.#unacked.has(offer.key)) return {}
     if (offer.answer) {
       const open = this.mirror.isAsking(offer.answer.sessionID, offer.answer.promptId)
-      if (!(open && (await host.answer(offer.answer, offer.texts.join("\n\n"))))) return { reason: "stale" }
+      if (!(open && (await host.answer(offer.answer, offer.texts.join("\n\n")))))
+        return { reason: "stale" }
     } else {
       const directory = offer.directory || (await host.describe(offer.sessionID))?.directory
       if (!directory) return { reason: "missing" }
@@ -105,7 +106,12 @@ export class Client {
       await this.#firstContact
       await this.mirror.flush()
       const known = await this.mirror.described(sessionID)
-      const call = { instanceId: this.#id, name, arguments: args, session: known.directory ? known : null }
+      const call = {
+        instanceId: this.#id,
+        name,
+        arguments: args,
+        session: known.directory ? known : null,
+      }
       return (await this.#link.call("/tool", call)).result
     } catch (error) {
       return `[ERROR] afk: ${reason(error)}`

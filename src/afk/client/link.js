@@ -112,7 +112,8 @@ export class Link {
       const { reconnectBaseMs, reconnectMaxMs } = this.#backoff
       failures = pause || Date.now() - openedAt > POLL_MS ? 0 : failures + 1
       // The first tries are quick: a daemon that was killed or upgraded is back at once.
-      pause ||= failures < 2 ? POLL_MS : Math.min(reconnectBaseMs * 2 ** (failures - 2), reconnectMaxMs)
+      pause ||=
+        failures < 2 ? POLL_MS : Math.min(reconnectBaseMs * 2 ** (failures - 2), reconnectMaxMs)
       await sleep(pause, undefined, { signal }).catch(() => {})
     }
   }

@@ -55,12 +55,19 @@ export class Mirror {
   /** @param {string} id */
   started(id) {
     if (this.isBusy(id)) return
-    this.change(id, { activity: "working", since: Date.now(), problem: "", lastText: "", lastTool: "" })
+    this.change(id, {
+      activity: "working",
+      since: Date.now(),
+      problem: "",
+      lastText: "",
+      lastTool: "",
+    })
   }
 
   /** The provider is answering, so an earlier failure has passed. @param {string} id */
   answering(id) {
-    if (this.get(id).problem) this.change(id, { activity: "working", since: Date.now(), problem: "" })
+    if (this.get(id).problem)
+      this.change(id, { activity: "working", since: Date.now(), problem: "" })
   }
 
   /** @param {string} id @param {boolean} first @param {string} problem @param {number} nextTry */
@@ -105,7 +112,8 @@ export class Mirror {
       const ids = [...(everything ? this.#sessions.keys() : this.#unsent)]
       this.#unsent.clear()
       try {
-        if (everything || ids.length) await this.#send(await Promise.all(ids.map((id) => this.described(id))))
+        if (everything || ids.length)
+          await this.#send(await Promise.all(ids.map((id) => this.described(id))))
       } catch (error) {
         if (error instanceof Refused && error.status < 500) return // it would be refused again
         for (const id of ids) this.#unsent.add(id)

@@ -16,7 +16,11 @@ export interface Permission {
 export interface Questions {
   kind: "question"
   id: string
-  questions: { text: string; options: { label: string; description?: string }[]; multiple: boolean }[]
+  questions: {
+    text: string
+    options: { label: string; description?: string }[]
+    multiple: boolean
+  }[]
 }
 
 export interface SessionFacts {

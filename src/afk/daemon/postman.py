@@ -32,7 +32,8 @@ class Postman:
             async with self.busy:
                 pause = await self._round()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._outbox.has_news.wait(), pause)
+                async with asyncio.timeout(pause):
+                    await self._outbox.has_news.wait()
 
     async def _round(self) -> float | None:
         """How long to wait before the next try, if any mail is left."""

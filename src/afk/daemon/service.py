@@ -53,7 +53,8 @@ class Service:
     async def close(self) -> None:
         if self.postman:  # a mail cut off in mid-send would go twice
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.postman.busy.acquire(), LAST_MAIL_S)
+                async with asyncio.timeout(LAST_MAIL_S):
+                    await self.postman.busy.acquire()
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)

@@ -43,7 +43,8 @@ async def _output_of(key: str, command: str | list[str]) -> bytes:
     except OSError as error:
         raise Misconfigured(f'"{key}" cannot be run: {error.strerror}') from None
     try:
-        output, _ = await asyncio.wait_for(process.communicate(), COMMAND_TIMEOUT_S)
+        async with asyncio.timeout(COMMAND_TIMEOUT_S):
+            output, _ = await process.communicate()
     except TimeoutError:
         raise Misconfigured(f'"{key}" did not finish in {COMMAND_TIMEOUT_S} s') from None
     finally:

@@ -33,5 +33,6 @@ class Alarm:
         while (left := self._next - clock.now()) > 0 and left <= LONGEST_WAIT:
             self._moved.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._moved.wait(), left / 1000)
+                async with asyncio.timeout(left / 1000):
+                    await self._moved.wait()
         self._next = clock.now() + LONGEST_WAIT

@@ -77,7 +77,8 @@ class Outbox:
         future = self._first_tries[mail.key] = asyncio.Future[MailError | None]()
         try:
             with suppress(TimeoutError):
-                return await asyncio.wait_for(future, FIRST_TRY_S)
+                async with asyncio.timeout(FIRST_TRY_S):
+                    return await future
             return MailError("the mail server is slow")
         finally:
             del self._first_tries[mail.key]

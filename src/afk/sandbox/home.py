@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from afk.sandbox import http
-from afk.sandbox.imap import PASSWORD, ImapServer
+from afk.sandbox.imap import PASSWORD, USER, ImapServer
 from afk.sandbox.processes import end, free_port, is_listening, wait_for
 from afk.sandbox.smtp import SmtpServer
 
@@ -36,10 +36,10 @@ class Home:
                 "host": "127.0.0.1",
                 "port": port,
                 "secure": False,
-                "user": imap.user,
+                "user": user,
                 "password": PASSWORD,
             }
-            for name, port in (("imap", imap.port), ("smtp", smtp.port))
+            for name, port, user in (("imap", imap.port, imap.user), ("smtp", smtp.port, USER))
         }
         self.configure()
 

@@ -41,7 +41,7 @@ class ImapServer:
     """What the owner's mail app can do on any server."""
 
     port: int
-    user = USER
+    user = USER  # the login; the address is always USER
 
     @contextmanager
     def session(self) -> Iterator[imaplib.IMAP4]:

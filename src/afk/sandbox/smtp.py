@@ -11,7 +11,7 @@ from typing import Any
 
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope
 
-from afk.sandbox.imap import PASSWORD, ImapServer, in_background
+from afk.sandbox.imap import PASSWORD, USER, ImapServer, in_background
 from afk.sandbox.processes import free_port, wait_for
 
 
@@ -56,7 +56,7 @@ class SmtpServer:
         if self.refusal:
             return self.refusal
         raw = envelope.original_content or b""
-        if self._mailbox.user in envelope.rcpt_tos:
+        if USER in envelope.rcpt_tos:
             await asyncio.to_thread(self._mailbox.deliver, raw)
         self.mails.append(message_from_bytes(raw, policy=policy.default))
         return "250 OK"

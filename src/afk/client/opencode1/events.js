@@ -35,7 +35,8 @@ export function translator(mirror, onIdle) {
   const handlers = {
     "session.status"(id, { status }) {
       if (status.type === "busy") mirror.started(id)
-      else if (status.type === "retry") mirror.retrying(id, status.attempt === 1, status.message, status.next)
+      else if (status.type === "retry")
+        mirror.retrying(id, status.attempt === 1, status.message, status.next)
       else if (mirror.isBusy(id)) end(id)
     },
     "session.error"(id, { error }) {
@@ -46,7 +47,8 @@ export function translator(mirror, onIdle) {
       errors.delete(id)
     },
     "session.updated"(id, { info }) {
-      if (mirror.has(id) && mirror.get(id).title !== info.title) mirror.change(id, { title: info.title })
+      if (mirror.has(id) && mirror.get(id).title !== info.title)
+        mirror.change(id, { title: info.title })
     },
     "session.deleted"(id, { info }) {
       mirror.get(id).directory = info.directory
@@ -57,17 +59,20 @@ export function translator(mirror, onIdle) {
       if (part.type === "step-start") {
         errors.delete(id)
         mirror.answering(id)
-      } else if (part.type === "tool" && part.state.status === "pending") mirror.get(id).lastTool = part.tool
+      } else if (part.type === "tool" && part.state.status === "pending")
+        mirror.get(id).lastTool = part.tool
       else if (part.type === "text" && part.time?.end) mirror.wrote(id, part.messageID, part.text)
     },
     "todo.updated": (id, data) => mirror.change(id, { todos: todos(data.todos) }),
     "permission.asked": (id, asked) => mirror.asked(id, permission(asked)),
     "question.asked"(id, asked) {
-      const questions = asked.questions.map((/** @type {any} */ { question, options, multiple }) => ({
-        text: question,
-        options,
-        multiple: Boolean(multiple),
-      }))
+      const questions = asked.questions.map(
+        (/** @type {any} */ { question, options, multiple }) => ({
+          text: question,
+          options,
+          multiple: Boolean(multiple),
+        }),
+      )
       mirror.asked(id, { kind: "question", id: asked.id, questions })
     },
     "permission.replied": (id, { requestID }) => mirror.answered(id, requestID),

@@ -27,6 +27,7 @@ export class Opencode1 {
     // Private, but the public client has no calls for questions or a reject's feedback.
     this.#http = input.client._client
     this.#mirror = mirror
+    bypassProxy(input.serverUrl.hostname)
   }
 
   /**
@@ -36,7 +37,8 @@ export class Opencode1 {
   async #call(method, url, more) {
     const { data, error, response } = await this.#http[method]({ url, ...more })
     if (response?.status === 404) return undefined
-    if (!response?.ok) throw new Error(error?.data?.message ?? error?.message ?? `status ${response?.status}`)
+    if (!response?.ok)
+      throw new Error(error?.data?.message ?? error?.message ?? `status ${response?.status}`)
     return data
   }
 
@@ -50,14 +52,23 @@ export class Opencode1 {
     const session = await this.#call("get", `/session/${encodeURIComponent(id)}`)
     if (!session) return undefined
     const { directory, title, parentID } = session
-    return { directory, title, parentID, todos: todos(await this.#call("get", `/session/${id}/todo`)) }
+    return {
+      directory,
+      title,
+      parentID,
+      todos: todos(await this.#call("get", `/session/${id}/todo`)),
+    }
   }
 
   /** Without these a prompt moves a session from plan to build. @param {string} id */
   async #settingsOf(id) {
     const { agent, model } = await this.#call("get", `/session/${id}`)
     if (!model) return { agent }
-    return { agent, model: { providerID: model.providerID, modelID: model.id }, variant: model.variant }
+    return {
+      agent,
+      model: { providerID: model.providerID, modelID: model.id },
+      variant: model.variant,
+    }
   }
 
   /** @param {string} id @param {Offer} offer */
@@ -80,7 +91,12 @@ export class Opencode1 {
       /** @param {object[]} parts */
       const store = (parts) => {
         const numbered = parts.map((part, index) => ({ ...part, id: partID(index) }))
-        const body = { ...settings, messageID, noReply: true, parts: [...numbered.slice(1), numbered[0]] }
+        const body = {
+          ...settings,
+          messageID,
+          noReply: true,
+          parts: [...numbered.slice(1), numbered[0]],
+        }
         return this.#call("post", `/session/${id}/message`, { body })
       }
       await store([...texts, ...images]).catch((error) => {
@@ -95,7 +111,8 @@ export class Opencode1 {
   /** Starts a turn on a stored reply. A busy session is asked again when it is idle. @param {string} id */
   async wake(id) {
     if (this.#mirror().isBusy(id) || !this.unanswered.delete(id)) return
-    const [last] = (await this.#call("get", `/session/${id}/message`, { query: { limit: 1 } })) ?? []
+    const [last] =
+      (await this.#call("get", `/session/${id}/message`, { query: { limit: 1 } })) ?? []
     if (last?.info.role !== "user") return
     const { since } = this.#mirror().get(id)
     const body = { ...(await this.#settingsOf(id)), parts: [] }
@@ -107,7 +124,9 @@ export class Opencode1 {
   async create({ key, title }) {
     const recent = await this.#call("get", "/session", { query: { directory: this.directory } })
     const made = recent.find((/** @type {any} */ session) => session.metadata?.afk === key)
-    return (made ?? (await this.#call("post", "/session", { body: { title, metadata: { afk: key } } }))).id
+    return (
+      made ?? (await this.#call("post", "/session", { body: { title, metadata: { afk: key } } }))
+    ).id
   }
 
   /** @param {Answer} answer @param {string} text */
@@ -132,10 +151,19 @@ export class Opencode1 {
 }
 
 /** @param {any[] | undefined} list */
-export const todos = (list) => (list ?? []).map(({ content, status }) => ({ text: content, status }))
+export const todos = (list) =>
+  (list ?? []).map(({ content, status }) => ({ text: content, status }))
 
 /** Events trail the call that caused them. @param {() => boolean} condition */
 async function until(condition) {
   const deadline = Date.now() + SETTLE_MS
   while (!condition() && Date.now() < deadline) await sleep(5)
+}
+
+/** Under `serve` these calls are real HTTP, and would follow HTTP_PROXY. @param {string} host */
+function bypassProxy(host) {
+  const { env } = process
+  if (!(env.HTTP_PROXY || env.http_proxy || env.ALL_PROXY || env.all_proxy)) return
+  const exempt = (env.no_proxy || env.NO_PROXY || "").split(",").filter(Boolean)
+  env.no_proxy = env.NO_PROXY = [...new Set([...exempt, host])].join(",")
 }

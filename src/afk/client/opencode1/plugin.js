@@ -21,7 +21,8 @@ export function opencode1(input, command) {
 
     async "chat.message"({ sessionID, messageID }, { parts }) {
       const typed = parts.some((/** @type {any} */ part) => !part.synthetic)
-      if (typed && !messageID?.startsWith(OUR_MESSAGE)) client.mirror.change(sessionID, { typedAt: Date.now() })
+      if (typed && !messageID?.startsWith(OUR_MESSAGE))
+        client.mirror.change(sessionID, { typedAt: Date.now() })
     },
 
     async "command.execute.before"({ command: name }) {

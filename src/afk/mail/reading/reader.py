@@ -114,9 +114,10 @@ def _tidy(lines: list[str]) -> str:
     text = text.replace(IMAGE, "").replace("\ufeff", "").rstrip().rstrip("\u200b")
     # The first line keeps its indentation only where later lines can line up with it.
     first_word = len(text) - len(text.lstrip().lstrip("\u200b"))
-    if "\n" not in text[first_word:]:
-        return text[first_word:]
-    return text[text.rfind("\n", 0, first_word) + 1 :]
+    line_start = text.rfind("\n", 0, first_word) + 1
+    indent = text[line_start:first_word]
+    lines_up = (len(indent) > 1 or indent == "\t") and f"\n{indent}" in text[first_word:]
+    return text[line_start if lines_up else first_word :]
 
 
 def _attachments(files: list[Message], page: Page, own: bytearray) -> Iterator[Attachment]:

@@ -1,0 +1,72 @@
+import os
+from contextlib import closing
+
+import pytest
+from hypothesis import settings
+
+from afk.sandbox.dovecot import Dovecot
+from afk.sandbox.imap import Pymap
+from afk.sandbox.proxy import Proxy
+from afk.sandbox.smtp import SmtpServer
+from tests.support.bench import Bench
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--imap", choices=("pymap", "dovecot"), default="pymap")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "imap" in item.fixturenames:
+            item.add_marker("mailbox")
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_real_home(monkeypatch, tmp_path):
+    for name in os.environ:
+        if name.startswith(("AFK_", "XDG_", "OPENCODE_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".local/state"))
+    monkeypatch.setenv("OPENCODE_CONFIG_DIR", str(tmp_path / ".config/opencode"))
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    with closing(Dovecot()) as server:
+        yield server
+
+
+@pytest.fixture
+def imap(request):
+    on_dovecot = request.config.option.imap == "dovecot"
+    with closing(request.getfixturevalue("dovecot").mailbox() if on_dovecot else Pymap()) as server:
+        yield server
+
+
+@pytest.fixture
+def smtp(imap):
+    with closing(SmtpServer(imap)) as server:
+        yield server
+
+
+@pytest.fixture
+def home(tmp_path, imap, smtp):
+    """Configured, with no daemon yet."""
+    with closing(Bench(tmp_path, imap, smtp)) as bench:
+        yield bench
+
+
+@pytest.fixture
+def daemon(home):
+    home.start()
+    return home
+
+
+@pytest.fixture
+def proxy(home):
+    with closing(Proxy(home.imap.port)) as between:
+        home.configure(imap={"port": between.port})
+        yield between

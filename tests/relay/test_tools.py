@@ -1,0 +1,59 @@
+import signal
+
+from afk.sandbox.smtp import text_of
+from tests.support.bench import SESSION, ago
+
+
+def test_the_mode_and_an_open_decision_survive_a_kill(daemon):
+    daemon.ask(daemon.client())
+    daemon.stop(signal.SIGKILL)
+    daemon.start()
+    client = daemon.client()
+    result = client.tool(client.session(SESSION), "request_decision", subject="a", question="b")
+    assert result == "A decision is already pending — wait for the reply"
+    assert daemon.stored("mode.json") == {"mode": "on"}
+
+
+def test_messages_can_be_overridden(home):
+    tool = {"requested": "Decision requested {oddly}"}
+    home.configure(messages={"tool": tool, "decisionBody": {"question": "问题："}})
+    home.start()
+    client = home.client()
+    home.switch("on")
+    result = client.tool(client.session(SESSION), "request_decision", subject="a", question="b")
+    assert result == tool["requested"]
+    text = text_of(home.smtp.mails[0])
+    assert text.startswith("问题： b") and "Reply to this email with your answer" in text
+
+
+def test_bad_arguments_name_the_argument(daemon):
+    client = daemon.client()
+    daemon.switch("on")
+    good = {"subject": "s", "question": "q"}
+    for wrong in ({"subject": " "}, {"options": "a"}, {"question": "x" * 200_001}, {"choices": []}):
+        result = client.tool(client.session(SESSION), "request_decision", **good | wrong)
+        assert result.startswith(f"[ERROR] Bad arguments for request_decision. {next(iter(wrong))}")
+    assert "'on' or 'off'" in client.tool(client.session(SESSION), "set_email_mode", mode="yes")
+    assert client.tool(None, "notify_user") == "Call from the main session only"
+    assert not daemon.smtp.mails
+    daemon.ask(client, context=None)
+
+
+def test_pause_mail_waits_for_subagents_and_a_refused_notification_does_not_stop_it(daemon):
+    client = daemon.client()
+    refused = client.tool(client.session(SESSION), "notify_user", subject="a", message="b")
+    assert refused.startswith("Email mode is off")
+    daemon.switch("on")
+    client.report(
+        client.session("ses_child", parentID=SESSION),
+        client.session(SESSION, "idle", since=ago(61), lastText="main", lastTool="notify_user"),
+        client.session("ses_young", "idle", since=ago(1), lastText="young"),
+        client.session("ses_other", "idle", since=ago(61), lastText="other"),
+    )
+    daemon.smtp.wait_for("ses_other")
+    daemon.settle()
+    assert len(daemon.smtp.mails) == 1
+    client.report(client.session("ses_child", "idle", parentID=SESSION, since=ago(61)))
+    daemon.smtp.wait_for(SESSION)
+    daemon.settle()
+    assert len(daemon.smtp.mails) == 2

@@ -1,0 +1,117 @@
+"""The real opencode with afk installed, a daemon and mail servers."""
+
+import signal
+import subprocess
+import uuid
+from contextlib import ExitStack, closing
+from functools import partial
+
+from afk.sandbox.imap import Pymap
+from afk.sandbox.model import Call, Model
+from afk.sandbox.processes import wait_for
+from afk.sandbox.smtp import SmtpServer
+from tests.support.bench import Bench
+
+QUICK = {"pauseNotifyCooldownMs": 250, "retryNotifyMs": 300, "clientGraceMs": 2000}
+
+
+class World(ExitStack):
+    def __init__(self, root, kind):
+        super().__init__()
+        self.kind = kind
+        self.imap = self.enter_context(closing(Pymap()))
+        self.smtp = self.enter_context(closing(SmtpServer(self.imap)))
+        self.model = self.enter_context(closing(Model()))
+        self.home = self.enter_context(closing(Bench(root, self.imap, self.smtp)))
+        self.home.configure(tuning=QUICK)
+        self.opencode = self.another_opencode()
+        self.project = self.directory("shop")
+
+    def start(self):
+        assert self.home.afk("install").returncode == 0
+        self.home.start()
+        self.opencode.start()
+        self.open(self.project)
+        return self
+
+    def another_opencode(self):
+        opencode = self.kind(self.home, self.model)
+        self.callback(opencode.stop, signal.SIGKILL)
+        return opencode
+
+    def directory(self, name=""):
+        (path := self.home.root / (name or uuid.uuid4().hex[:8])).mkdir()
+        subprocess.run(["git", "init", "-qb", "trunk", path], check=True, env=self.home.env)
+        return path
+
+    def clients(self, directory):
+        clients = self.home.status()["clients"] if self.home.is_up() else []
+        return [c for c in clients if c.get("directory") == str(directory) and c["version"]]
+
+    def open(self, directory, opencode=None, clients=1):
+        (opencode or self.opencode).open(directory)
+        wait_for(lambda: len(self.clients(directory)) >= clients, "the client")
+
+    def session(self, *steps, directory=None, opencode=None):
+        return Session(self, opencode or self.opencode, directory or self.project, steps)
+
+    def outlast_pause_mail(self):
+        """A pause mail that was due before this call has been sent when it returns."""
+        self.session("sentinel").run().mail("sentinel")
+
+
+class Session:
+    def __init__(self, world, opencode, directory, steps):
+        self.world, self.opencode, self.directory = world, opencode, directory
+        self.id = opencode.create(directory, "A test")
+        self.script = world.model.scripts[self.id] = list(steps)
+        self.requests = world.model.requests[self.id]
+
+    def __getattr__(self, name):
+        """prompt, command, messages, is_busy, abort and the like."""
+        return partial(getattr(self.opencode, name), self.directory, self.id)
+
+    def run(self, text="go", **more):
+        """A whole turn from the keyboard."""
+        calls = len(self.requests)
+        self.prompt(text, **more)
+        return self.finish(calls + 1)
+
+    def finish(self, calls):
+        wait_for(lambda: len(self.requests) >= calls and not self.is_busy(), "the turn's end")
+        return self
+
+    def results(self):
+        return self.requests[-1].texts("tool")
+
+    def hears(self, words):
+        """The message with these words, once the model has been given it."""
+
+        def found():
+            texts = [t for r in self.requests[-1:] for t in r.texts("user") + r.texts("tool")]
+            return next((text for text in texts if words in text), None)
+
+        return wait_for(found, f"the model to hear {words!r}")
+
+    def times_told(self, words):
+        return sum(m["text"].count(words) for m in self.messages() if m["role"] == "user")
+
+    def mail(self, *words, **more):
+        return self.world.smtp.wait_for(f"[omo:{self.id}", *words, **more)
+
+    def mails(self, *words):
+        return self.world.smtp.matching(f"[omo:{self.id}", *words)
+
+    def asks(self):
+        return [ask for ask in self.world.home.status()["asks"] if ask["sessionID"] == self.id]
+
+    def write(self, text):
+        return self.world.home.write(text, self.id)
+
+
+def decision(subject="Which database?", **more):
+    return Call("request_decision", {"subject": subject, "question": "SQLite or Postgres?"} | more)
+
+
+def notify(message="All tests pass."):
+    return Call("notify_user", {"subject": "Progress", "message": message})
