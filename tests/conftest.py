@@ -16,6 +16,7 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--imap", choices=("pymap", "dovecot"), default="pymap")
+    parser.addoption("--trials", type=int, default=4, help="kills in the crash test")
 
 
 def pytest_collection_modifyitems(items):

@@ -1,3 +1,16 @@
+import asyncio
+import itertools
+import re
+import threading
+import time
+from unittest import mock
+
+import pytest
+
+from afk.config import Server, Tuning
+from afk.mail import imap as imap_link
+from afk.mail.errors import MailError
+from afk.sandbox.imap import PASSWORD
 from afk.sandbox.processes import wait_for
 from tests.support.bench import other_mail
 
@@ -53,3 +66,96 @@ def test_deleting_mail_does_not_hide_the_next(daemon):
         app.expunge()
     daemon.write("hello")
     assert stream.next(timeout=10)["body"] == "hello"
+
+
+def test_mail_that_arrives_during_a_scan_is_found(home, proxy):
+    home.start()
+    home.stop()
+    home.write("first")
+
+    def deliver_before_the_fetch(_, line):
+        if b"HEADER.FIELDS" in line:
+            proxy.on_command = lambda _, line: line
+            second.start()
+        return line
+
+    second = threading.Thread(target=home.imap.deliver, args=[home.mail("second")])
+    proxy.on_command = deliver_before_the_fetch
+    home.start()
+    wait_for(lambda: home.waiting() == ["first", "second"], timeout=10)
+
+
+def test_a_link_cut_in_mid_fetch_loses_nothing(home, proxy):
+    def cut_once(link, data):
+        if b"BODY[]" in data and len(proxy.connections) == 1:
+            link.client.write(data[: len(data) // 2])
+            link.cut()
+            return b""
+        return data
+
+    proxy.on_answer = cut_once
+    home.start()
+    home.write("hello")
+    assert home.listen().take()["body"] == "hello" and len(proxy.connections) == 2
+
+
+def test_a_silent_link_is_replaced(home, proxy):
+    assert (
+        Tuning().idle_renew_ms + Tuning().answer_timeout_ms + Tuning().backoff_initial_ms < 75_000
+    )
+    home.configure(tuning={"idleRenewMs": 200, "answerTimeoutMs": 1000})
+    home.start()
+    proxy.each(lambda link: setattr(link, "silent", True))
+    home.write("hello")
+    assert home.listen().take()["body"] == "hello" and "stopped answering" in home.log()
+
+
+def test_a_machine_that_has_slept_drops_its_link(imap, monkeypatch):
+    server = Server(host="127.0.0.1", port=imap.port, user=imap.user, password=PASSWORD)
+    wall_clock = itertools.count(step=600)
+    monkeypatch.setattr(
+        imap_link, "time", mock.Mock(monotonic=time.monotonic, time=wall_clock.__next__)
+    )
+
+    async def idle():
+        async with imap_link.connect(server, 5) as link:
+            await link.wait(60)
+
+    with pytest.raises(MailError, match="slept"):
+        asyncio.run(idle())
+
+
+def test_a_mail_that_the_server_will_not_give_is_stepped_over(home, proxy):
+    home.start()
+    home.stop()
+    bad = home.write("bad")
+    home.write("good")
+
+    def refuse(link, line):
+        if b"FETCH %d" % bad in line:
+            link.say(line.split()[0] + b" NO some messages could not be fetched")
+            return b""
+        return line
+
+    proxy.on_command = refuse
+    home.start()
+    assert home.waiting() == ["good"] and "readable" in home.refusals()
+
+
+def test_a_wrong_password_is_named_and_not_hammered(home, proxy):
+    home.configure(
+        imap={"password": "wrong-secret"}, tuning={"backoffInitialMs": 1, "backoffMaxMs": 1}
+    )
+    home.start(watching=False)
+    wait_for(lambda: home.status()["mailbox"]["problem"])
+    shown = home.afk("status").stdout
+    assert "refused the password" in shown and "wrong-secret" not in shown + home.log()
+    assert len(proxy.sent("LOGIN")) == 1
+
+
+def test_a_mail_that_is_never_announced_is_found_soon_after_other_activity(home, proxy):
+    home.configure(tuning={"autoIdleDelayMs": 500})
+    proxy.on_answer = lambda _, data: re.sub(rb"\* [1-9]\d* EXISTS\r\n", b"", data)
+    home.start()
+    home.write("hello")
+    wait_for(lambda: home.waiting() == ["hello"], timeout=15)

@@ -1,4 +1,9 @@
 import json
+import re
+import resource
+import time
+
+import pytest
 
 from afk.sandbox.processes import wait_for
 from tests.support.bench import SESSION, other_mail
@@ -50,3 +55,90 @@ def test_each_file_can_be_moved_by_its_variable(home, tmp_path):
     home.listen().take()
     wait_for(lambda: all((tmp_path / "moved" / name).exists() for name in names))
     assert [file.name for file in home.state_dir.iterdir()] == ["afk.log"]
+
+
+def test_damage_in_the_originals_folder_loses_and_repeats_nothing(home):
+    originals_folder(home, **{"pending.json": ""})
+    home.start()
+    assert home.waiting() == ["waiting", "unseen"]
+
+
+def history(home):
+    """A reply from before the first run, then one acked, one waiting and one not yet seen."""
+    home.state_dir.mkdir(parents=True)
+    (home.state_dir / "daemon-secret").write_text(SECRET)
+    home.imap.deliver(home.mail("before the first run"), arrived=time.time() - 60)
+    home.start()
+    home.switch("on")
+    home.write("acked")
+    assert home.listen().take()["body"] == "acked"
+    home.settle(home.write("waiting"))
+    home.stop()
+    home.write("unseen")
+
+
+@pytest.mark.parametrize(
+    ("names", "damage"),
+    [
+        (["pending.json", "mode.json"], b""),
+        (["journal.json", "daemon-secret"], b"\0\0\0"),
+        (["last-uid.json"], b'{"uidValidity": "1", "las'),
+        (["pending.json", "journal.json", "last-uid.json"], b"{}"),
+        (["ledger.db"], b"not a database" * 100),
+        (["ledger.db", "pending.json"], b""),
+        (["baseline.json"], b"["),
+    ],
+    ids=lambda value: "+".join(value) if isinstance(value, list) else "",
+)
+def test_damaged_files_are_kept_aside_and_every_reply_comes_once(home, names, damage):
+    history(home)
+    for name in names:
+        (home.state_dir / name).write_bytes(damage)
+    home.start()
+    assert home.waiting() == ["waiting", "unseen"] and home.status()["mode"] == "on"
+    for name in names:
+        assert [kept.read_bytes() for kept in home.state_dir.glob(f"{name}.damaged-*")] == [damage]
+
+
+def test_a_renumbered_mailbox_is_read_again_and_every_reply_comes_once(home):
+    history(home)
+    with home.imap.session() as app:
+        app.create("New")
+        app.select("INBOX")
+        app.append("New", None, None, home.mail("has an old reply's UID"))
+        app.copy("1:*", "New")
+    home.configure(folder="New")
+    home.start()
+    assert home.waiting() == ["waiting", "has an old reply's UID", "unseen"]
+    stream = home.listen()
+    assert len({stream.take()["uid"] for _ in range(3)}) == 3
+
+
+def test_a_new_uid_validity_alone_causes_a_rescan(home, proxy):
+    history(home)
+    proxy.on_answer = lambda _, data: re.sub(rb"UIDVALIDITY \d+", b"UIDVALIDITY 7", data)
+    home.start()
+    assert home.waiting() == ["waiting", "unseen"] and proxy.sent("SINCE")
+    assert home.stored("last-uid.json")["uidValidity"] == "7"
+
+
+def test_a_reply_from_before_the_first_connect_is_not_taken_for_history(home, proxy):
+    proxy.on_answer = lambda link, _: link.cut() or b""
+    home.start(watching=False)
+    home.reply(home.ask(home.client()), "hello")
+    proxy.on_answer = lambda _, data: data
+    wait_for(lambda: home.waiting() == ["hello"])
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Linux only")
+def test_on_a_full_disk_the_cursor_stays_until_there_is_room(daemon):
+    def limit_files(size):
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    stream, cursor = daemon.listen(), daemon.stored("last-uid.json")
+    limit_files(0)
+    daemon.write("hello")
+    wait_for(lambda: "ledger.db" in daemon.status()["mailbox"]["problem"])
+    assert daemon.stored("last-uid.json") == cursor and not stream.deliveries
+    limit_files(resource.RLIM_INFINITY)
+    assert stream.take()["body"] == "hello" and not daemon.waiting()

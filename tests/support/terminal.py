@@ -36,7 +36,7 @@ class Terminal:
 
     def type(self, text):
         self._tmux("send-keys", "-l", text)
-        self.shows(text)
+        self.shows(text.strip())
 
     def close(self):
         self._tmux("kill-server")

@@ -42,7 +42,10 @@ class Headers:
         if len(self.folded("From")) != 1 or len(self["From"]) > MAX_PARSED:
             return ""
         with suppress(Exception):  # what a malformed address raises differs by Python release
-            parsed = policy.default.header_factory("from", self["From"])
+            name, bracket, address = self["From"].rpartition("<")
+            # QQ and 163 quote an encoded name, or leave no space after it: defects, but only there.
+            name = re.sub(r"=\?[\w*-]+\?[bqBQ]\?[\w+/=!*.-]*\?=", "name ", name)
+            parsed = policy.default.header_factory("from", name + bracket + address)
             # An unquoted dot in a name is obsolete, but common and not ambiguous.
             harmless = (ObsoleteHeaderDefect, NonASCIILocalPartDefect)
             [group] = parsed.groups

@@ -21,6 +21,7 @@ PEEK_MAILS = 4
 FIELDS_BATCH = 250
 STARTS_BATCH_BYTES = 1_000_000
 FETCH_TRIES = 5
+SECOND_LOOK_MS = 5000
 
 
 class Intake(Protocol):
@@ -50,6 +51,7 @@ class Watcher:
         self._cursor = 0
         self._pipelines: bool | None = None
         self._tidying: asyncio.TimerHandle | None = None
+        self._look_again = False
         self._peek_again_at = 0.0
         self._refusals: Counter[int] = Counter()
 
@@ -76,6 +78,7 @@ class Watcher:
 
         def wake() -> None:
             self._tidying = None
+            self._look_again = True
             if self._link:
                 self._link.interrupt()
 
@@ -109,6 +112,8 @@ class Watcher:
         longest = (
             tuning.idle_renew_ms if link.can_idle else min(tuning.poll_ms, tuning.idle_renew_ms)
         )
+        if self._look_again:  # for mail that arrived while the last look was ending
+            longest, self._look_again = min(longest, SECOND_LOOK_MS), False
         await link.wait(longest / 1000)
         if link.unaccounted <= 0:
             if finished := self._intake.unflagged():

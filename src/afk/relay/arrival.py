@@ -54,6 +54,11 @@ class Arrival:
     def ask(self) -> Ask | None:
         return self.state.asks.get(self.sent.key) if self.sent else None
 
+    @property
+    def confirms_a_hold(self) -> bool:
+        """That token went to the recipient alone, so it is proof where the provider gives none."""
+        return bool(self.ask and self.ask.kind == "held" and self.ask.state == "open")
+
     @cached_property
     def key(self) -> str:
         """The same for the same mail, under any UID."""

@@ -67,3 +67,5 @@ class Asks:
             life = REGISTRATION_LIFE if ask.key.startswith("registered:") else clock.TOKEN_LIFE
             if clock.now() > ask.at + life:
                 self.close(ask.key, "expire")
+                if ask.held:
+                    self._backlog.finish(ask.held.delivery.key)

@@ -1,5 +1,6 @@
 """Who is listening on GET /events."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ class Stream:
     send: Callable[[str, dict[str, Any]], None]
     reported: bool = False
     version: str = ""
+    active_at: float = field(default_factory=time.monotonic)  # likeliest to be on screen
     offered: dict[str, int] = field(default_factory=dict)  # when, by uid
 
     @property
@@ -56,6 +58,12 @@ class Clients:
         now = clock.now()
         forgettable = now - self._settings.tuning.client_grace_ms
         self._left = {one: at for one, at in self._left.items() if at > forgettable} | {client: now}
+
+    def has_reported(self, client: str, version: str) -> None:
+        if stream := self.named.get(client):
+            stream.reported, stream.version = True, version or stream.version
+            stream.active_at = time.monotonic()
+        self._alarm.ring()
 
     def ready(self, client: str) -> Stream | None:
         stream = self.named.get(client)

@@ -3,6 +3,7 @@
 from afk.config import Settings, Tuning
 from afk.messages import Messages
 from afk.protocol import SessionReport
+from afk.relay import letters
 from afk.relay.alarm import Alarm
 from afk.relay.asks import Asks
 from afk.relay.clients import Clients
@@ -36,3 +37,6 @@ class Context:
         self.clients.heard_from(client)
         self.sessions.take_report(client, self.clients.storage_of(client), report)
         self.alarm.ring()
+
+    def notice(self, session_id: str, name: str, returned: str = "", **values: object) -> None:
+        self.outbox.notice(session_id, letters.notice(self.text, name, returned, **values))

@@ -67,7 +67,8 @@ class Dispatch:
         fitting = [
             stream for stream in clients.named.values() if self._fits(stream, entry, session)
         ]
-        return next((stream for stream in fitting if stream.reported), "wait" if fitting else None)
+        ready = [stream for stream in fitting if stream.reported]
+        return max(ready, key=lambda s: s.active_at) if ready else "wait" if fitting else None
 
     def _fits(self, stream: Stream, entry: Pending, session: Session) -> bool:
         """Any client will do for an unknown session: it can say where that lives."""
@@ -193,8 +194,7 @@ class Dispatch:
         if self._cx.alarm.is_past(since + self._cx.tuning.wait_notify_ms):
             failure = self._setbacks[entry.key].last_failure
             name = "waitsAfterError" if failure else "waits"
-            letter = letters.notice(self._cx.text, name, entry.delivery.body, reason=failure)
             entry.told.append("waits")
             with self._cx.state.transaction():
                 self._backlog.pending.put(entry)
-                self._cx.outbox.notice(entry.session_id, letter)
+                self._cx.notice(entry.session_id, name, entry.delivery.body, reason=failure)

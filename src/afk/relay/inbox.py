@@ -1,16 +1,20 @@
 """Takes mail from the watcher: through the gates, then to the rules for replies."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+from pydantic.alias_generators import to_camel
 
 from afk import clock
 from afk.errors import StorageError
+from afk.mail import automatic
 from afk.mail.imap import Fetched, Mailbox
-from afk.mail.reading import Unreadable
-from afk.relay import gates
+from afk.relay import echoes, gates
 from afk.relay.arrival import Arrival
 from afk.relay.context import Context
-from afk.relay.replies import Replies
+from afk.relay.replies import Replies, reply_of
 from afk.store.cursor import UNKNOWN, Baseline
 
 log = logging.getLogger(__name__)
@@ -30,8 +34,21 @@ class Refused:
     at: int = 0
 
 
+@contextmanager
+def _unless_unreadable() -> Iterator[list[str]]:
+    """One bad mail must not stop the rest. A full disk must, until there is room."""
+    faults: list[str] = []
+    try:
+        yield faults
+    except StorageError:
+        raise
+    except Exception as error:
+        log.debug("a mail could not be read", exc_info=True)
+        faults.append(type(error).__name__)  # its text might quote the mail
+
+
 class Inbox:
-    fields = "SUBJECT IN-REPLY-TO REFERENCES"
+    fields = f"SUBJECT IN-REPLY-TO REFERENCES {automatic.BOUNCE_FIELDS}"
 
     def __init__(self, context: Context, replies: Replies) -> None:
         self._cx, self._replies = context, replies
@@ -79,21 +96,16 @@ class Inbox:
         return Arrival(fetched, self._state, self._cx.settings.config)
 
     def concerns_us(self, mail: Fetched) -> bool:
-        try:
-            return self._arrival(mail).token is not None
-        except StorageError:
-            raise
-        except Exception:
-            return False  # `take` says why
+        with _unless_unreadable():
+            arrival = self._arrival(mail)
+            return bool(arrival.token or automatic.bounce(arrival.headers))
+        return False
 
     def worth_downloading(self, mail: Fetched) -> bool:
-        try:
+        with _unless_unreadable():
             refusal = gates.refusal(self._arrival(mail))
-        except StorageError:
-            raise
-        except Exception:
-            return False
-        return refusal is None or refusal.outcome != "ignore"
+            return refusal is None or refusal.outcome != "ignore"
+        return self.concerns_us(mail)
 
     def take(self, mails: list[Fetched]) -> None:
         baseline = self._state.cursor.baseline or UNKNOWN
@@ -103,27 +115,33 @@ class Inbox:
                     self._take_or_skip(mail)
 
     def _take_or_skip(self, fetched: Fetched) -> None:
-        try:
-            with self._state.transaction():
-                self._take(self._arrival(fetched))
-        except StorageError:
-            raise  # the cursor stays, and the mail is taken once there is room
-        except Unreadable as error:
-            self.skip(fetched.uid, str(error))
-        except Exception as error:
-            self.skip(fetched.uid, type(error).__name__)  # its text might quote the mail
+        with _unless_unreadable() as faults, self._state.transaction():
+            self._take(self._arrival(fetched))
+        for fault in faults:
+            self.skip(fetched.uid, fault)
 
     def _take(self, mail: Arrival) -> None:
         refusal = gates.refusal(mail)
-        if refusal is None:
-            self._backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
-            self._replies.take(mail)
+        if refusal:
+            sender = mail.headers.sender if mail.token else ""  # other mail is not our business
+            self._record(mail.uid, refusal.gate, refusal.reason, sender)
+            if refusal.gate == gates.not_a_repeat.__name__:
+                self._backlog.hear_again(mail.key, mail.uid)
+            if refusal.outcome == "ignore":
+                return
+        assert mail.token
+        self._backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
+        if refusal and refusal.outcome == "tell":
+            self._cx.notice(mail.token.session_id, to_camel(refusal.gate))
+            self._backlog.finish(mail.key)
             return
-        self._record(
-            mail.uid, refusal.gate, refusal.reason, mail.headers.sender if mail.token else ""
-        )
-        if refusal.gate == gates.not_a_repeat.__name__:
-            self._backlog.hear_again(mail.key, mail.uid)
+        session = self._cx.sessions.get(mail.token.session_id)
+        echoes.count(mail, session)
+        self._cx.sessions.save(session)
+        if refusal:
+            self._replies.holds.hold(reply_of(mail), to_camel(refusal.gate))
+        else:
+            self._replies.take(reply_of(mail))
 
     def skip(self, uid: int, reason: str) -> None:
         self._record(str(uid), "readable", f"it cannot be read ({reason})", "")

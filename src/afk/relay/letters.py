@@ -78,3 +78,14 @@ def new_session(say: Messages, task: str) -> Letter:
         blocks=[text(say("newSessionBody.createdIntro")), text(task, say("newSessionBody.task"))],
         hint=say("newSessionBody.replyHint"),
     )
+
+
+def without_buttons(letter: Letter) -> list[Block]:
+    """For showing one letter inside another, whose token its buttons would carry."""
+    return [
+        text("\n".join(f"{n}. {c.label}" for n, c in enumerate(block.choices, 1)), block.label)
+        if block.kind == "options"
+        else block
+        for block in letter.blocks
+        if block.kind != "buttons"
+    ]

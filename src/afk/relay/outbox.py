@@ -13,7 +13,7 @@ from afk.mail import token
 from afk.mail.compose import Envelope
 from afk.mail.errors import MailError, Misconfigured, Rejected
 from afk.protocol import Delivery
-from afk.relay import worktree
+from afk.relay import digest, worktree
 from afk.relay.alarm import Alarm
 from afk.relay.asks import Asks
 from afk.relay.sessions import Sessions, project
@@ -41,7 +41,21 @@ class Outbox:
     def notice(self, session_id: str, letter: Letter, by_agent: bool = False) -> Sent:
         mail = self._draft(session_id, letter)
         mail.by_agent = by_agent
-        return self._queue(mail)
+        if not digest.must_wait(self._state.sent, session_id):
+            return self._queue(mail)
+        mail.state = "deferred"
+        self._state.sent.put(mail)
+        self._alarm.ring()
+        return mail
+
+    def review(self) -> None:
+        sent = self._state.sent
+        for session_id in sent.sessions(state="deferred"):
+            if self._alarm.is_past(digest.room_from(sent, session_id)):
+                mails = sent.find(state="deferred", session=session_id)
+                with self._state.transaction():
+                    sent.drop(state="deferred", session=session_id)
+                    self.notice(session_id, digest.merge(self._settings.text, mails))
 
     def ask(self, letter: Letter, ask: Ask) -> Sent:
         """Opens the ask under the mail's `n`, so that only a reply to this mail answers it."""
@@ -49,7 +63,7 @@ class Outbox:
         mail.is_ask, mail.by_agent = True, ask.kind == "decision"
         ask.key, ask.subject = mail.key, mail.letter.topic
         self._asks.save(ask)
-        return self._queue(mail)
+        return self._queue(mail, threads=ask.kind != "held")
 
     def _draft(self, session_id: str, letter: Letter) -> Sent:
         issued = self._last_issued = max(clock.now(), self._last_issued + 1)
@@ -64,16 +78,20 @@ class Outbox:
             subject=one_line(subject, 300),
         )
 
-    def _queue(self, mail: Sent) -> Sent:
+    def _queue(self, mail: Sent, threads: bool = True) -> Sent:
         session = self._sessions.get(mail.session_id)
-        mail.follows, session.last_mail = session.last_mail, mail.key
-        self._sessions.save(session)
+        mail.follows = session.last_mail
+        if threads:  # a later mail's headers would give a hold's token away
+            session.last_mail = mail.key
+            self._sessions.save(session)
         self._state.sent.put(mail)
         self._state.after_commit(self.has_news.set)
         return mail
 
     async def first_try(self, mail: Sent) -> MailError | None:
         """Why the mail has not gone. It stays queued, unless the error says that is no use."""
+        if mail.state == "deferred":
+            return MailError(f"over {digest.PER_HOUR} notices this hour; it will go in a digest")
         future = self._first_tries[mail.key] = asyncio.Future[MailError | None]()
         try:
             with suppress(TimeoutError):

@@ -38,23 +38,24 @@ class Relay(Context):
         with self.state.transaction():
             for session in report.sessions:
                 self.take_report(report.instance_id, session)
-        if stream := self.clients.named.get(report.instance_id):
-            stream.reported, stream.version = True, report.version or stream.version
-        self.alarm.ring()
+        self.clients.has_reported(report.instance_id, report.version)
 
     async def run(self) -> None:
-        """Every rule that depends on time or on a client's presence is applied here."""
         while True:
             await self.alarm.wait()
-            self.problem = ""
-            for rule in (self._stops.review, self.dispatch.review, self._prune):
-                try:
-                    rule()
-                except Exception as error:
-                    known = isinstance(error, StorageError)
-                    self.problem = str(error) if known else type(error).__name__
-                    log.error("cannot go on for now: %s", self.problem, exc_info=not known)
-                    self.alarm.is_past(clock.now() + 2 * clock.SECOND)
+            self.review()
+
+    def review(self) -> None:
+        """Applies every rule that depends on time or on a client's presence."""
+        self.problem = ""
+        for rule in (self._stops.review, self.dispatch.review, self.outbox.review, self._prune):
+            try:
+                rule()
+            except Exception as error:
+                known = isinstance(error, StorageError)
+                self.problem = str(error) if known else type(error).__name__
+                log.error("cannot go on for now: %s", self.problem, exc_info=not known)
+                self.alarm.is_past(clock.now() + 2 * clock.SECOND)
 
     def _prune(self) -> None:
         if self.alarm.is_past(self._prune_at):

@@ -131,6 +131,6 @@ class Tools:
         cx = self._cx
         if mode == "off" and cx.away:
             with cx.state.transaction():
-                cx.outbox.notice(session_id, letters.notice(cx.text, "modeOff"))
+                cx.notice(session_id, "modeOff")
         self._away.switch(mode)
         return cx.text("tool.modeOn" if mode == "on" else "tool.modeDisabled")

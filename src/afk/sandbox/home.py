@@ -14,6 +14,8 @@ from afk.sandbox.imap import PASSWORD, USER, ImapServer
 from afk.sandbox.processes import end, free_port, is_listening, wait_for
 from afk.sandbox.smtp import SmtpServer
 
+WATCHED = ("watching", "polling")
+
 
 class Home:
     def __init__(self, root: Path, imap: ImapServer, smtp: SmtpServer) -> None:
@@ -74,7 +76,7 @@ class Home:
         return False
 
     def wait_until_watching(self) -> None:
-        wait_for(lambda: self.status()["mailbox"]["state"] in ("watching", "polling"), "IDLE")
+        wait_for(lambda: self.is_up() and self.status()["mailbox"]["state"] in WATCHED, "IDLE")
 
     @property
     def secret(self) -> str:

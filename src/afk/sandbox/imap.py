@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from pymap.backend.dict import DictBackend
+from pymap.backend.dict.mailbox import MailboxData
 from pymap.imap import IMAPService
 from pysasl.hashing import Cleartext
 
@@ -66,6 +67,21 @@ class ImapServer:
 
     def close(self) -> None:
         raise NotImplementedError
+
+
+async def _update_selected(
+    mailbox: MailboxData,
+    selected: Any,
+    *,
+    wait_on: Any = None,
+    _wait: Any = MailboxData.update_selected,
+) -> Any:
+    """As other servers do, announce at once what arrived just before IDLE began."""
+    is_behind = selected.mod_sequence != mailbox._mod_sequences.highest
+    return await _wait(mailbox, selected, wait_on=None if is_behind else wait_on)
+
+
+MailboxData.update_selected = _update_selected  # type: ignore[method-assign, assignment]
 
 
 class Pymap(ImapServer):

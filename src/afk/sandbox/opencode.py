@@ -122,7 +122,7 @@ class Opencode:
         return str(self.call("POST", "/session", directory, {"title": title})["id"])
 
     def sessions(self, directory: Path) -> list[dict[str, Any]]:
-        listed = self.call("GET", "/session", directory)
+        listed = self.call("GET", "/session?limit=10000", directory)
         return [session for session in listed if session["directory"] == str(directory)]
 
     def prompt(self, directory: Path, session: str, text: str, plan_on_m2: bool = False) -> None:

@@ -134,6 +134,9 @@ class Table(Generic[R]):
         rows = self._select("SELECT key", where, f"ORDER BY rowid LIMIT {limit}")
         return [key for (key,) in rows]
 
+    def sessions(self, **where: str | int) -> list[str]:
+        return [session for (session,) in self._select("SELECT DISTINCT session", where)]
+
     def latest(self, **where: str | int) -> int:
         return int(self._select("SELECT max(at)", where)[0][0] or 0)
 
