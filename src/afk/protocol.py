@@ -152,6 +152,7 @@ class File(Wire):
 class Answer(Wire):
     """What to tell one prompt of one client."""
 
+    ask: str
     client: str
     session_id: str
     prompt_id: str

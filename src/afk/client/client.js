@@ -124,7 +124,7 @@ export class Client {
   }
 
   async close() {
-    await Promise.race([this.mirror.flush(), sleep(LAST_REPORT_MS, 0, { ref: false })])
+    await Promise.race([this.mirror.close(), sleep(LAST_REPORT_MS, 0, { ref: false })])
     this.#link.close()
   }
 }

@@ -12,6 +12,7 @@ export class Mirror {
   /** @type {Set<string>} */
   #unsent = new Set()
   #sending = Promise.resolve()
+  #closed = false
   #host
   #send
 
@@ -47,6 +48,7 @@ export class Mirror {
 
   /** @param {string} id @param {Partial<SessionReport>} changes */
   change(id, changes) {
+    if (this.#closed) return
     Object.assign(this.get(id), changes)
     this.#unsent.add(id)
     if (this.#unsent.size === 1) this.flush()
@@ -106,6 +108,12 @@ export class Mirror {
     return this.get(id).prompts.some((prompt) => prompt.id === promptID)
   }
 
+  /** opencode goes on to abort its turns as it exits, which must not read as the user's abort. */
+  close() {
+    this.#closed = true
+    return this.flush()
+  }
+
   /** Sends what has changed or, after a connect, everything. */
   flush(everything = false) {
     this.#sending = this.#sending.then(async () => {
@@ -117,7 +125,7 @@ export class Mirror {
       } catch (error) {
         if (error instanceof Refused && error.status < 500) return // it would be refused again
         for (const id of ids) this.#unsent.add(id)
-        setTimeout(() => this.flush(everything), RETRY_MS).unref()
+        if (!this.#closed) setTimeout(() => this.flush(everything), RETRY_MS).unref()
       }
     })
     return this.#sending

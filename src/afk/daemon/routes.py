@@ -11,6 +11,7 @@ from afk.daemon import status
 from afk.daemon.guard import MAX_REPORT, Refuse, body_of, compact, guard, ok
 from afk.daemon.service import Service
 from afk.relay.clients import Stream
+from afk.relay.recap import recap
 
 MAX_STREAMS = 100
 BAD_MODE = 'mode must be "on" or "off"'
@@ -66,7 +67,7 @@ class Routes:
 
     async def switch(self, request: web.Request) -> web.Response:
         mode = (await body_of(request, protocol.ModeRequest, BAD_MODE)).mode
-        message, well = self._relay.text("switch.off"), True
+        message, well = recap(self._relay), True
         self._relay.mode.switch(mode)
         if mode == "on":
             message, well = await status.farewell(self._service)

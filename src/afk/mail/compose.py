@@ -58,6 +58,10 @@ def compose(letter: Letter, envelope: Envelope) -> bytes:
     }
     body = EmailMessage(POLICY)
     body.set_content(plain.render(letter), cte="quoted-printable")
+    for file in letter.enclosures:
+        body.add_attachment(
+            file.text.encode(), "text", "plain", filename=file.name, params={"charset": "utf-8"}
+        )
     # By hand: Python 3.11 and 3.12 garble mixed Chinese subjects and long ids as they fold them.
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return head.encode() + body.as_bytes()

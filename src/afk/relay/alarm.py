@@ -15,16 +15,16 @@ class Alarm:
         self._moved = asyncio.Event()
 
     def ring(self) -> None:
-        self._set(0)
+        self.ring_at(0)
 
     def is_past(self, moment: int) -> bool:
         """If not, the alarm rings at that moment, so that the caller is asked again."""
         if moment <= clock.now():
             return True
-        self._set(moment)
+        self.ring_at(moment)
         return False
 
-    def _set(self, moment: int) -> None:
+    def ring_at(self, moment: int) -> None:
         if moment < self._next:
             self._next = moment
             self._moved.set()

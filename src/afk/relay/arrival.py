@@ -52,7 +52,7 @@ class Arrival:
 
     @cached_property
     def ask(self) -> Ask | None:
-        return self.state.asks.get(self.sent.key) if self.sent else None
+        return self.state.asks.get(self.sent.ask) if self.sent and self.sent.ask else None
 
     @property
     def confirms_a_hold(self) -> bool:

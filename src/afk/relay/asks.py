@@ -43,6 +43,15 @@ class Asks:
         self.save(ask)
         return True
 
+    def forget_outcome(self, key: str) -> None:
+        """The answer came too late to count."""
+        if ask := self.get(key):
+            ask.outcome = ""
+            self.save(ask)
+
+    def answered_prompts(self, session_id: str) -> set[str]:
+        return {ask.prompt_id for ask in self._table.find(state="answered", session=session_id)}
+
     def decisions(self, session_id: str) -> list[Ask]:
         return [ask for ask in self.open(session_id) if ask.kind == "decision"]
 

@@ -16,7 +16,7 @@ def room_from(sent: Table[Sent], session_id: str) -> int:
         mail.at
         for state in ("queued", "sent")
         for mail in sent.find(state=state, session=session_id, since=clock.now() - clock.HOUR)
-        if not mail.is_ask
+        if not mail.ask
     ]
     return sorted(recent)[-PER_HOUR] + clock.HOUR if len(recent) >= PER_HOUR else 0
 

@@ -3,19 +3,15 @@
 import logging
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Literal
 
 from afk import clock
 from afk.protocol import Ack, Claim, Decline, Delivery
-from afk.relay import letters, offers
+from afk.relay import letters, offers, prompt_letters, routing
 from afk.relay.clients import Stream
 from afk.relay.context import Context
 from afk.store.records import Pending, Session
 
 log = logging.getLogger(__name__)
-
-# A client to take it; "wait" for one that is expected back; None if there is no client for it.
-Taker = Stream | Literal["wait"] | None
 
 
 @dataclass
@@ -42,88 +38,73 @@ class Dispatch:
         for entry in self._backlog.pending.find():
             self._advance(entry)
 
+    def _taker(self, entry: Pending, session: Session) -> routing.Taker:
+        return routing.taker(self._cx, entry, session, self._setbacks[entry.key].missing_from)
+
     def _advance(self, entry: Pending) -> None:
-        session = self._cx.sessions.get(entry.session_id)
+        cx, delivery, setbacks = self._cx, entry.delivery, self._setbacks[entry.key]
+        session = cx.sessions.get(entry.session_id)
         taker = self._taker(entry, session)
-        if self._is_deleted(entry, session, taker):
-            self._give_back(entry)
-            return
-        if self._cx.alarm.is_past(self._setbacks[entry.key].retry_at):
-            if isinstance(taker, Stream):
-                self._offer(entry, session, taker)
-            elif taker is None and entry.delivery.is_text:
-                for stream in self._cx.clients.plain:
-                    self._offer(entry, session, stream)
-        if self._setbacks[entry.key].failures or (taker is None and not self._holder(entry)):
-            self._say_that_it_waits(entry)
-
-    def _taker(self, entry: Pending, session: Session) -> Taker:
-        clients, delivery = self._cx.clients, entry.delivery
-        if owner := clients.ready(session.owner):
-            return owner
-        has_lapsed = delivery.claimed_by == session.owner and not self._holder(entry)
-        if not (has_lapsed or clients.is_gone(session.owner)):
-            return "wait"
-        fitting = [
-            stream for stream in clients.named.values() if self._fits(stream, entry, session)
-        ]
-        ready = [stream for stream in fitting if stream.reported]
-        return max(ready, key=lambda s: s.active_at) if ready else "wait" if fitting else None
-
-    def _fits(self, stream: Stream, entry: Pending, session: Session) -> bool:
-        """Any client will do for an unknown session: it can say where that lives."""
-        assert stream.hello
-        if not session.report.directory:
-            return stream.hello.storage not in self._setbacks[entry.key].missing_from
-        in_storage = entry.delivery.command == "new" or stream.hello.storage == session.storage
-        return in_storage and stream.hello.directory == session.report.directory
-
-    def _is_deleted(self, entry: Pending, session: Session, taker: Taker) -> bool:
-        if session.report.directory:
-            return session.report.activity == "deleted" and entry.delivery.command != "new"
-        nobody_has_it = self._setbacks[entry.key].missing_from and taker is None
-        return bool(nobody_has_it and not self._cx.clients.plain and not self._holder(entry))
-
-    def _lapses_at(self, entry: Pending) -> int:
-        claimed_at = entry.delivery.claimed_at
-        return claimed_at + self._cx.tuning.claim_ttl_ms if claimed_at else 0
-
-    def _holder(self, entry: Pending) -> str | None:
-        """Whose claim still stands."""
-        claimant = entry.delivery.claimed_by
-        if not claimant or self._cx.alarm.is_past(self._lapses_at(entry)):
-            return None
-        return None if entry.named_claimant and self._cx.clients.is_gone(claimant) else claimant
+        unwanted = taker is None and not routing.holder(cx, entry)
+        if delivery.answer and unwanted:
+            return self._too_late(entry)
+        if delivery.command == "stop" and unwanted:
+            return self._give_up(entry, "nothingToStop")
+        is_deleted = session.report.activity == "deleted" and delivery.command in (None, "stop")
+        if is_deleted or (
+            unwanted
+            and setbacks.missing_from
+            and not cx.clients.plain
+            and not session.report.directory
+        ):
+            return self._give_up(entry, "deleted", delivery.body)
+        if cx.alarm.is_past(setbacks.retry_at):
+            plain = cx.clients.plain if taker is None and delivery.is_text else []
+            for stream in [taker] if isinstance(taker, Stream) else plain:
+                self._offer(entry, session, stream)
+        if taker == "wait" and routing.is_blocked(cx, entry, session):
+            self._say_what_blocks(entry)
+        elif unwanted or setbacks.failures:
+            since = max(delivery.queued_at, cx.clients.started)
+            if cx.alarm.is_past(since + cx.tuning.wait_notify_ms):
+                name = "waitsAfterError" if setbacks.failures else "waits"
+                self._tell_once(entry, name, reason=setbacks.last_failure)
+        return None
 
     def _offer(self, entry: Pending, session: Session, stream: Stream) -> None:
-        holder, last = self._holder(entry), stream.offered.get(entry.key)
-        if holder:
+        cx, last = self._cx, stream.offered.get(entry.key)
+        if holder := routing.holder(cx, entry):
             due = holder == stream.id and last is None  # it is back, and may have lost its ack
-        elif last is None or last < self._lapses_at(entry) <= clock.now():
+        elif last is None or last < routing.lapses_at(cx, entry) <= clock.now():
             due = True
         else:
-            due = bool(stream.hello) and self._cx.alarm.is_past(last + self._cx.tuning.claim_ttl_ms)
+            due = bool(stream.hello) and cx.alarm.is_past(last + cx.tuning.claim_ttl_ms)
         if due:
             stream.offered[entry.key] = clock.now()
-            delivery = entry.delivery
-            data = offers.named(delivery, session) if stream.hello else offers.plain(delivery)
+            data = (
+                offers.named(cx, entry.delivery, session)
+                if stream.hello
+                else offers.plain(entry.delivery)
+            )
             stream.send("delivery", data)
 
     def claim(self, claim: Claim) -> bool:
-        entry = self._backlog.pending.get(claim.uid)
+        cx, entry = self._cx, self._backlog.pending.get(claim.uid)
         if not entry or entry.session_id != claim.session_id:
             return False
-        if holder := self._holder(entry):
+        if holder := routing.holder(cx, entry):
             return holder == claim.instance_id
-        taker = self._taker(entry, self._cx.sessions.get(entry.session_id))
-        named = self._cx.clients.named.get(claim.instance_id)
+        named = cx.clients.named.get(claim.instance_id)
+        taker = self._taker(entry, cx.sessions.get(entry.session_id))
         if taker is not named or not (named or entry.delivery.is_text):
+            if named:  # things have changed since the offer, and may change back
+                named.offered.pop(entry.key, None)
             return False
         entry.delivery.claimed_by, entry.delivery.claimed_at = claim.instance_id, clock.now()
         entry.named_claimant = named is not None
-        with self._cx.state.transaction():
+        with cx.state.transaction():
             self._backlog.save(entry)
-        self._cx.alarm.is_past(self._lapses_at(entry))
+        cx.alarm.ring_at(routing.lapses_at(cx, entry))
         return True
 
     def _claimed(self, claim: Claim) -> Pending | None:
@@ -132,40 +113,49 @@ class Dispatch:
         return entry if mine == (claim.session_id, claim.instance_id) else None
 
     def ack(self, ack: Ack) -> bool:
+        cx = self._cx
         if not (entry := self._claimed(ack)):
             return False
-        with self._cx.state.transaction():
+        with cx.state.transaction():
             self._remove(entry)
             if ack.created:
-                self._cx.take_report(ack.instance_id, ack.created)
-                letter = letters.new_session(self._cx.text, entry.delivery.body)
-                self._cx.outbox.notice(ack.created.id, letter)
+                cx.take_report(ack.instance_id, ack.created)
+                cx.outbox.notice(ack.created.id, letters.new_session(cx.text, entry.delivery.body))
+            elif entry.delivery.command == "stop":
+                cx.notice(entry.session_id, "stopped")
         log.info(
             "reply %s reached %s", entry.key, ack.created.id if ack.created else ack.session_id
         )
         return True
 
     def decline(self, decline: Decline) -> bool:
+        cx = self._cx
         if not (entry := self._claimed(decline)):
             return False
         log.info("reply %s was handed back: %s", entry.key, decline.reason)
-        session, setbacks = self._cx.sessions.get(entry.session_id), self._setbacks[entry.key]
-        storage = self._cx.clients.storage_of(decline.instance_id)
         entry.delivery.claimed_by = entry.delivery.claimed_at = None
-        with self._cx.state.transaction():
+        if decline.reason == "stale" and entry.delivery.answer:
+            self._too_late(entry)
+            return True
+        session, setbacks = cx.sessions.get(entry.session_id), self._setbacks[entry.key]
+        storage = cx.clients.storage_of(decline.instance_id)
+        if decline.reason == "elsewhere":
+            session.report.directory, session.storage, session.owner = (
+                decline.directory,
+                storage,
+                "",
+            )
+        elif decline.reason == "missing" and session.report.directory:
+            session.report.activity = "deleted"
+        elif decline.reason == "missing":
+            setbacks.missing_from.add(storage)
+        else:
+            setbacks.failures, setbacks.last_failure = setbacks.failures + 1, decline.detail
+            pause = min(250 << min(setbacks.failures, 20), cx.tuning.claim_ttl_ms)
+            setbacks.retry_at = clock.now() + pause
+        with cx.state.transaction():
             self._backlog.save(entry)
-            if decline.reason == "elsewhere":
-                session.report.directory, session.storage = decline.directory, storage
-                session.owner = ""
-            elif decline.reason == "missing" and session.report.directory:
-                session.report.activity = "deleted"
-            elif decline.reason == "missing":
-                setbacks.missing_from.add(storage)
-            else:
-                setbacks.failures, setbacks.last_failure = setbacks.failures + 1, decline.detail
-                pause = min(250 << min(setbacks.failures, 20), self._cx.tuning.claim_ttl_ms)
-                setbacks.retry_at = clock.now() + pause
-            self._cx.sessions.save(session)
+            cx.sessions.save(session)
         self._unoffer(entry)
         self._advance(entry)
         return True
@@ -179,22 +169,45 @@ class Dispatch:
         for stream in self._cx.clients.streams:
             stream.offered.pop(entry.key, None)
 
-    def _give_back(self, entry: Pending) -> None:
-        letter = letters.notice(self._cx.text, "deleted", entry.delivery.body)
-        letter.hint = self._cx.text("notice.deletedHint")
+    def _give_up(self, entry: Pending, notice: str, returned: str = "", **values: object) -> None:
         with self._cx.state.transaction():
             self._remove(entry)
             if entry.delivery.sender:
-                self._cx.outbox.notice(entry.session_id, letter)
+                self._cx.notice(entry.session_id, notice, returned, **values)
 
-    def _say_that_it_waits(self, entry: Pending) -> None:
-        since = max(entry.delivery.queued_at, self._cx.clients.started)
-        if "waits" in entry.told or not entry.delivery.sender:
+    def _too_late(self, entry: Pending) -> None:
+        """The prompt closed while its answer was on the way."""
+        delivery, answer = entry.delivery, entry.delivery.answer
+        assert answer
+        with self._cx.state.transaction():
+            if answer.decision and delivery.claimed_by:
+                self._give_up(entry, "cutOff", delivery.body, what=delivery.subject)
+            elif answer.decision:
+                self._cx.asks.forget_outcome(answer.ask)
+                self._give_up(entry, "late", delivery.body, what=delivery.subject)
+            else:
+                delivery.command = delivery.answer = delivery.claimed_by = delivery.claimed_at = (
+                    None
+                )
+                delivery.remark = "late"
+                self._backlog.save(entry)
+                self._unoffer(entry)
+                self._cx.alarm.ring()
+
+    def _say_what_blocks(self, entry: Pending) -> None:
+        if "blocked" in entry.told:
             return
-        if self._cx.alarm.is_past(since + self._cx.tuning.wait_notify_ms):
-            failure = self._setbacks[entry.key].last_failure
-            name = "waitsAfterError" if failure else "waits"
-            entry.told.append("waits")
+        underway = self._cx.asks.answered_prompts(entry.session_id)
+        prompts = [
+            p for _, p in self._cx.sessions.prompts(entry.session_id) if p.id not in underway
+        ]
+        if prompts:
+            self._tell_once(entry, "blocked", what="; ".join(map(prompt_letters.summary, prompts)))
+            self._cx.alarm.ring()  # at the screen, the prompt has yet to be mailed
+
+    def _tell_once(self, entry: Pending, notice: str, **values: object) -> None:
+        if notice not in entry.told and entry.delivery.sender:
+            entry.told.append(notice)
             with self._cx.state.transaction():
                 self._backlog.pending.put(entry)
-                self._cx.notice(entry.session_id, name, entry.delivery.body, reason=failure)
+                self._cx.notice(entry.session_id, notice, entry.delivery.body, **values)

@@ -12,6 +12,8 @@ _DATA = (
 )
 _ANSWER = "It is the user's own reply, so go on as you would if they had typed it here."
 _TASK = "It is the user's own task for this new session, so carry it out as if they had typed it."
+_DENIAL = "They did not allow that call. Follow their reply, as you would if they had typed it."
+SEE_FIRST_ANSWER = "(The user's one reply to all the questions stands as the first answer.)"
 _REMARKS = {
     "late": "It came late: that question had already been answered or withdrawn.",
     "picked": "The user picked one of the options; the text gives that option in full.",
@@ -43,6 +45,6 @@ def frame(delivery: Delivery) -> str:
         _REMARKS.get(delivery.remark or "", ""),
         "" if delivery.body else "The mail has no text.",
         _DATA,
-        _TASK if is_task else _ANSWER,
+        _TASK if is_task else _DENIAL if delivery.answer else _ANSWER,
     ]
     return f"{' '.join(filter(None, opening))}\n\n{fenced(delivery.body)}"

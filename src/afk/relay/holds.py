@@ -21,7 +21,7 @@ class Holds:
             blocks.append(text("\n".join(names), say("held.files")))
         if answered := self._cx.state.sent.get(reply.mail or ""):
             blocks.append(text(answered.subject, say("held.answers")))
-            if answered.is_ask:
+            if answered.ask:
                 blocks += letters.without_buttons(answered.letter)
         choices = [
             Choice(label=say("held.release"), answer="/yes", primary=True),

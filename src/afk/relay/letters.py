@@ -1,7 +1,11 @@
 """The letters that more than one rule writes, and the agent's own."""
 
+from afk import clock
 from afk.letter import Block, Choice, Letter, markdown, quote, text
 from afk.messages import Messages
+from afk.protocol import SessionReport
+
+TODO_MARKS = {"completed": "[x]", "in_progress": "[>]", "cancelled": "[-]"}
 
 
 def notice(say: Messages, name: str, returned: str = "", **values: object) -> Letter:
@@ -13,7 +17,7 @@ def notice(say: Messages, name: str, returned: str = "", **values: object) -> Le
         want=say("want.notice"),
         topic=say(f"notice.{name}Subject"),
         blocks=blocks,
-        hint=say("notice.replyHint"),
+        hint=say("notice.deletedHint" if name == "deleted" else "notice.replyHint"),
     )
 
 
@@ -89,3 +93,22 @@ def without_buttons(letter: Letter) -> list[Block]:
         for block in letter.blocks
         if block.kind != "buttons"
     ]
+
+
+def todo_lines(report: SessionReport) -> list[str]:
+    return [f"{TODO_MARKS.get(todo.status, '[ ]')} {todo.text}" for todo in report.todos]
+
+
+def stop(say: Messages, kind: str, report: SessionReport) -> Letter:
+    """A session is idle, has failed, keeps retrying, or its opencode is gone."""
+    if kind != "idle":
+        values = {"title": report.title or report.id, "problem": report.problem}
+        blocks = [text(say(f"stop.{kind}", next=clock.local(report.next_try or 0), **values))]
+        topic, hint = say(f"stop.{kind}Subject", **values), say(f"stop.{kind}Hint")
+        return Letter(want=say(f"want.{kind}"), topic=topic, blocks=blocks, hint=hint)
+    blocks = [markdown(report.last_text or say("pauseNotifyBody.noText"))]
+    blocks.append(text(say("pauseNotifyBody.intro")))
+    if report.todos:
+        blocks.append(text("\n".join(todo_lines(report)), say("pauseNotifyBody.todos")))
+    topic, hint = say("pauseNotifyBody.pauseSubject"), say("pauseNotifyBody.replyHint")
+    return Letter(want=say("want.pause"), topic=topic, blocks=blocks, hint=hint)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from contextlib import suppress
 from typing import Literal
 
@@ -13,12 +12,12 @@ from afk.mail import token
 from afk.mail.compose import Envelope
 from afk.mail.errors import MailError, Misconfigured, Rejected
 from afk.protocol import Delivery
-from afk.relay import digest, worktree
+from afk.relay import digest, survey
 from afk.relay.alarm import Alarm
 from afk.relay.asks import Asks
 from afk.relay.sessions import Sessions, project
 from afk.store.backlog import key_of
-from afk.store.records import Ask, Sent
+from afk.store.records import Ask, Sent, Survey
 from afk.store.state import State
 
 log = logging.getLogger(__name__)
@@ -38,9 +37,11 @@ class Outbox:
         self.problem = ""
         self.last_rejection = ""
 
-    def notice(self, session_id: str, letter: Letter, by_agent: bool = False) -> Sent:
+    def notice(
+        self, session_id: str, letter: Letter, by_agent: bool = False, survey: Survey = "branch"
+    ) -> Sent:
         mail = self._draft(session_id, letter)
-        mail.by_agent = by_agent
+        mail.by_agent, mail.survey = by_agent, survey
         if not digest.must_wait(self._state.sent, session_id):
             return self._queue(mail)
         mail.state = "deferred"
@@ -55,13 +56,15 @@ class Outbox:
                 mails = sent.find(state="deferred", session=session_id)
                 with self._state.transaction():
                     sent.drop(state="deferred", session=session_id)
-                    self.notice(session_id, digest.merge(self._settings.text, mails))
+                    wants_patch = any(mail.survey == "patch" for mail in mails)
+                    letter = digest.merge(self._settings.text, mails)
+                    self.notice(session_id, letter, survey="patch" if wants_patch else "branch")
 
     def ask(self, letter: Letter, ask: Ask) -> Sent:
-        """Opens the ask under the mail's `n`, so that only a reply to this mail answers it."""
+        """Opens the ask, or repeats it. Only a reply to such a mail answers it."""
         mail = self._draft(ask.session_id, letter)
-        mail.is_ask, mail.by_agent = True, ask.kind == "decision"
-        ask.key, ask.subject = mail.key, mail.letter.topic
+        ask.key, ask.subject = ask.key or mail.key, ask.subject or mail.letter.topic
+        mail.ask, mail.by_agent = ask.key, ask.kind == "decision"
         self._asks.save(ask)
         return self._queue(mail, threads=ask.kind != "held")
 
@@ -110,8 +113,9 @@ class Outbox:
         if not mail:
             return None
         if mail.survey:
-            await self._survey(mail)
-        ask = self._asks.get(key)
+            await survey.complete(mail, self._sessions.get(mail.session_id), self._settings)
+            self._state.sent.put(mail)
+        ask = self._asks.get(mail.ask)
         if ask and ask.state != "open":
             self._settle(mail, "dropped")
             return None
@@ -124,25 +128,6 @@ class Outbox:
             follows=token.sign(secret, session_id, mail.follows) if mail.follows else None,
             thread=f"<{key_of(session_id)}@afk.invalid>",
         )
-
-    async def _survey(self, mail: Sent) -> None:
-        session = self._sessions.get(mail.session_id)
-        directory = session.report.directory
-        facts = {
-            "project": project(session),
-            "branch": directory and await worktree.branch(directory),
-            "title": session.report.title,
-            "session": mail.session_id,
-            "directory": directory,
-            "machine": os.uname().nodename,
-        }
-        mail.letter.footer = [
-            self._settings.text(f"footer.{name}", value=one_line(value))
-            for name, value in facts.items()
-            if value
-        ]
-        mail.survey = None
-        self._state.sent.put(mail)
 
     def went(self, key: str) -> None:
         self.problem = ""

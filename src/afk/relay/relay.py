@@ -11,6 +11,7 @@ from afk.relay.clients import Stream
 from afk.relay.context import Context
 from afk.relay.dispatch import Dispatch
 from afk.relay.inbox import Inbox
+from afk.relay.prompts import Prompts
 from afk.relay.replies import Replies
 from afk.relay.stops import Stops
 from afk.relay.tools import Tools
@@ -25,8 +26,9 @@ class Relay(Context):
         self.mode = Away(self)
         self.tools = Tools(self, self.mode)
         self.dispatch = Dispatch(self)
-        self.inbox = Inbox(self, Replies(self, self.dispatch))
-        self._stops = Stops(self)
+        prompts = Prompts(self)
+        self.inbox = Inbox(self, Replies(self, self.dispatch, prompts))
+        self._stops = Stops(self, prompts)
         self._prune_at = 0
         self.problem = ""
 
@@ -55,7 +57,7 @@ class Relay(Context):
                 known = isinstance(error, StorageError)
                 self.problem = str(error) if known else type(error).__name__
                 log.error("cannot go on for now: %s", self.problem, exc_info=not known)
-                self.alarm.is_past(clock.now() + 2 * clock.SECOND)
+                self.alarm.ring_at(clock.now() + 2 * clock.SECOND)
 
     def _prune(self) -> None:
         if self.alarm.is_past(self._prune_at):

@@ -154,11 +154,14 @@ class Opencode:
     def is_busy(self, directory: Path, session: str) -> bool:
         return session in self.call("GET", "/session/status", directory)
 
-    def permissions(self, directory: Path) -> list[dict[str, Any]]:
-        return list(self.call("GET", "/permission", directory))
+    def permission(self, directory: Path, session: str) -> str | None:
+        """The id of the prompt that the session waits on."""
+        listed = self.call("GET", "/permission", directory)
+        return next((asked["id"] for asked in listed if asked["sessionID"] == session), None)
 
-    def answer_permission(self, directory: Path, asked: dict[str, Any], reply: str) -> None:
-        self.call("POST", f"/permission/{asked['id']}/reply", directory, {"reply": reply})
+    def answer_permission(self, directory: Path, session: str, reply: str) -> None:
+        asked = self.permission(directory, session)
+        self.call("POST", f"/permission/{asked}/reply", directory, {"reply": reply})
 
     def answer_question(self, directory: Path, session: str, answer: str) -> None:
         [asked] = [q for q in self.call("GET", "/question", directory) if q["sessionID"] == session]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from afk.letter import Letter
-from afk.protocol import Delivery, Prompt, SessionReport, Wire
+from afk.protocol import Delivery, Question, SessionReport, Wire
 from afk.store.ledger import Record
 
 
@@ -42,18 +42,21 @@ class Uid(Record):
     reply: str = ""
 
 
+Survey = Literal["branch", "files", "patch"]
+
+
 class Sent(Record):
     """One of afk's mails, by the `n` of its token. The queued ones are the outbox."""
 
     state: Literal["queued", "deferred", "sent", "dropped"] = "queued"
-    is_ask: bool = False
+    ask: str | None = None  # the one ask that a reply to it answers
     by_agent: bool = False
     letter: Letter
     subject: str
     follows: str | None = None
     sent_at: int | None = None
     # What is still to be looked up in the work tree, just before sending.
-    survey: Literal["branch", "files", "patch"] | None = "branch"
+    survey: Survey | None = "branch"
 
 
 class Reply(Wire):
@@ -62,6 +65,7 @@ class Reply(Wire):
     delivery: Delivery
     own_words: str
     mail: str | None = None  # the `n` of the mail that it answers
+    ask: str | None = None
     ambiguous: bool = False  # its subject and its thread name different mails
 
 
@@ -69,13 +73,14 @@ AskState = Literal["open", "answered", "withdrawn", "expired"]
 
 
 class Ask(Record):
-    """Something that waits for the user, by the `n` of the mail that carries it."""
+    """Something that waits for the user, by the `n` of the first mail that carries it."""
 
     state: AskState = "open"
     kind: Literal["decision", "permission", "question", "held", "probe"]
     subject: str = ""
     options: list[str] = []
-    prompt: Prompt | None = None
+    questions: list[Question] = []
+    prompt_id: str = ""
     prompt_session: str = ""  # a subagent's id, where one asks
     client: str = ""
     held: Reply | None = None
