@@ -9,6 +9,7 @@ from afk.sandbox.imap import Pymap
 from afk.sandbox.proxy import Proxy
 from afk.sandbox.smtp import SmtpServer
 from tests.support.bench import Bench
+from tests.support.desk import Desk
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
@@ -71,3 +72,9 @@ def proxy(home):
     with closing(Proxy(home.imap.port)) as between:
         home.configure(imap={"port": between.port})
         yield between
+
+
+@pytest.fixture
+def desk():
+    with Desk() as relay:
+        yield relay

@@ -147,6 +147,7 @@ class File(Wire):
     path: str
     kind: Literal["image", "text", "other"]
     mime: str
+    charset: str | None = None
 
 
 class Answer(Wire):

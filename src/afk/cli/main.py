@@ -43,6 +43,8 @@ def _parser() -> argparse.ArgumentParser:
     daemon = command("daemon", "daemon", "run the daemon in the foreground")
     daemon.add_argument("--detach", action="store_true", help="start it in the background instead")
     command("stop", "control", "stop the daemon until /afk, `afk on` or opencode's next start")
+    read = command("read", "read", "print the new text of a mail", "afk read reply.eml")
+    read.add_argument("file", metavar="FILE.eml", help="a raw mail, or - for standard input")
     demo = command("demo", "demo", "run the main job on local servers", "afk demo --reply 2")
     demo.add_argument("--reply", metavar="TEXT", help="answer with this, not from the keyboard")
     return parser

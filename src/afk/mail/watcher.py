@@ -12,11 +12,10 @@ from afk.mail import imap
 from afk.mail.backoff import Backoff
 from afk.mail.errors import LoginRefused, MailError, Rejected
 from afk.mail.imap import Fetched, Link, Mailbox
+from afk.mail.limits import MAX_MAIL_BYTES, START_BYTES
 
 log = logging.getLogger(__name__)
 
-MAX_MAIL_BYTES = 30_000_000
-START_BYTES = 65_536  # holds nearly every reply whole
 PEEK_MAILS = 4
 FIELDS_BATCH = 250
 STARTS_BATCH_BYTES = 1_000_000

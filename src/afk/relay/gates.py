@@ -8,8 +8,8 @@ from typing import Literal
 from afk.clock import TOKEN_LIFE
 from afk.mail import automatic, stamps
 from afk.mail.compose import MARKER
+from afk.mail.limits import MAX_MAIL_BYTES, START_BYTES
 from afk.mail.reading import Unreadable
-from afk.mail.watcher import MAX_MAIL_BYTES, START_BYTES
 from afk.relay import echoes
 from afk.relay.arrival import Arrival
 

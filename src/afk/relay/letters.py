@@ -1,10 +1,11 @@
 """The letters that more than one rule writes, and the agent's own."""
 
 from afk import clock
-from afk.letter import Block, Choice, Letter, markdown, quote, text
+from afk.letter import Block, Choice, Enclosure, Letter, markdown, quote, text
 from afk.messages import Messages
 from afk.protocol import SessionReport
 
+LONGEST_BODY = 500_000
 TODO_MARKS = {"completed": "[x]", "in_progress": "[>]", "cancelled": "[-]"}
 
 
@@ -112,3 +113,14 @@ def stop(say: Messages, kind: str, report: SessionReport) -> Letter:
         blocks.append(text("\n".join(todo_lines(report)), say("pauseNotifyBody.todos")))
     topic, hint = say("pauseNotifyBody.pauseSubject"), say("pauseNotifyBody.replyHint")
     return Letter(want=say("want.pause"), topic=topic, blocks=blocks, hint=hint)
+
+
+def attach_long_blocks(say: Messages, letter: Letter) -> None:
+    """Nothing is cut, but no mail app shows megabytes of text."""
+    room = LONGEST_BODY
+    for place, block in enumerate(letter.blocks):
+        if len(block.text) > max(room, 1000):
+            name = f"part-{len(letter.enclosures) + 1}.{'patch' if block.kind == 'diff' else 'txt'}"
+            letter.enclosures.append(Enclosure(name=name, text=block.text))
+            letter.blocks[place] = text(say("notice.attached", name=name), block.label)
+        room -= len(letter.blocks[place].text)

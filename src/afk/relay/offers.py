@@ -4,8 +4,9 @@ from typing import Any
 
 from afk.letter import one_line
 from afk.protocol import Delivery
+from afk.relay import attachments
 from afk.relay.context import Context
-from afk.relay.frame import frame
+from afk.relay.frame import frame, frame_file
 from afk.store.records import Session
 
 TITLE_LENGTH = 60
@@ -13,11 +14,16 @@ TITLE_LENGTH = 60
 
 def plain(delivery: Delivery) -> dict[str, Any]:
     fields = delivery.wire()
-    return {k: fields[k] for k in ("uid", "sessionID", "body", "from", "command") if k in fields}
+    shown = ("uid", "sessionID", "body", "from", "command", "files")
+    return {name: fields[name] for name in shown if name in fields}
 
 
 def named(cx: Context, delivery: Delivery, session: Session) -> dict[str, Any]:
-    offer = plain(delivery) | {"key": delivery.key, "texts": [frame(delivery)]}
+    offer: dict[str, Any] = plain(delivery) | {"key": delivery.key, "texts": [frame(delivery)]}
+    if delivery.is_text and (files := delivery.files):
+        texts = ((file.path, attachments.text_of(file)) for file in files)
+        offer["texts"] += [frame_file(path, text) for path, text in texts if text]
+        offer["images"] = [file.wire() for file in files if file.kind == "image"]
     if delivery.command == "new":
         offer["title"] = one_line(delivery.body.partition("\n")[0], TITLE_LENGTH)
         offer["directory"] = session.report.directory

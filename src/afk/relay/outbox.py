@@ -12,7 +12,7 @@ from afk.mail import token
 from afk.mail.compose import Envelope
 from afk.mail.errors import MailError, Misconfigured, Rejected
 from afk.protocol import Delivery
-from afk.relay import digest, survey
+from afk.relay import digest, letters, survey
 from afk.relay.alarm import Alarm
 from afk.relay.asks import Asks
 from afk.relay.sessions import Sessions, project
@@ -70,6 +70,7 @@ class Outbox:
 
     def _draft(self, session_id: str, letter: Letter) -> Sent:
         issued = self._last_issued = max(clock.now(), self._last_issued + 1)
+        letters.attach_long_blocks(self._settings.text, letter)
         letter.topic = token.defuse(one_line(letter.topic))
         name = token.defuse(one_line(project(self._sessions.get(session_id)), 40))
         subject = f"{letter.want} {f'[{name}] ' if name else ''}{letter.topic}"

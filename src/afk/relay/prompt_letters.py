@@ -35,7 +35,8 @@ def _request(say: Messages, asked: Permission, privacy: Privacy) -> list[Block]:
     blocks = []
     if asked.command:
         blocks.append(code(_visible(asked.command), say("permission.command")))
-    if targets := [t for t in dict.fromkeys(asked.targets) if t not in asked.command]:
+    shown_anyway = asked.command + "\n".join(change.path for change in asked.changes)
+    if targets := [t for t in dict.fromkeys(asked.targets) if t not in shown_anyway]:
         blocks.append(code(_visible("\n".join(targets)), say("permission.targets")))
     for change in asked.changes:
         if privacy.hides_file(change.path) or privacy.hides_text(change.diff):

@@ -6,7 +6,7 @@ from afk.letter import Letter, text
 from afk.protocol import Answer, Delivery, Permission, Prompt, Questions
 from afk.relay import answers, prompt_letters, words
 from afk.relay.context import Context
-from afk.relay.frame import SEE_FIRST_ANSWER
+from afk.relay.frame import SEE_FIRST_ANSWER, file_list
 from afk.relay.privacy import Privacy
 from afk.store.records import Ask, Reply, Session
 
@@ -86,7 +86,10 @@ class Prompts:
             delivery.remark = "late"
             return delivery
         unmatched = [[delivery.body], *[[SEE_FIRST_ANSWER]] * (len(ask.questions) - 1)]
-        return _answering(delivery, ask, answers=matched or unmatched)
+        given = matched or unmatched
+        if delivery.files:  # an answer can hold only text
+            given[0] = [*given[0], file_list(delivery)]
+        return _answering(delivery, ask, answers=given)
 
 
 def _answering(delivery: Delivery, ask: Ask, **how: object) -> Delivery:

@@ -3,7 +3,7 @@
 import re
 
 from afk.protocol import Delivery
-from afk.relay import commands, words
+from afk.relay import attachments, commands, words
 from afk.relay.arrival import Arrival
 from afk.relay.context import Context
 from afk.relay.dispatch import Dispatch
@@ -12,7 +12,6 @@ from afk.relay.prompts import Prompts
 from afk.store.records import Ask, Reply
 
 _NEW = re.compile(r"/new\s+(.+)", re.DOTALL | re.IGNORECASE)
-MAX_WORDS = 100_000
 
 
 def reply_of(mail: Arrival) -> Reply:
@@ -21,13 +20,17 @@ def reply_of(mail: Arrival) -> Reply:
         uid=mail.uid,
         key=mail.key,
         session_id=mail.token.session_id,
-        body=mail.reading.text,
+        body=attachments.within_limit(mail.key, mail.reading.text),
+        files=attachments.save(mail.key, mail.reading.attachments) or None,
         sender=mail.headers.sender,
         subject=mail.sent.letter.topic if mail.sent else None,
     )
+    own_words = mail.reading.own_words
+    if len(mail.reading.text) > attachments.MAX_TEXT:
+        own_words = delivery.body  # with its pointer, which no yes or option has
     return Reply(
         delivery=delivery,
-        own_words=mail.reading.own_words[:MAX_WORDS],
+        own_words=own_words,
         mail=mail.token.n,
         ask=mail.sent.ask if mail.sent else None,
         ambiguous=mail.is_ambiguous,

@@ -1,0 +1,63 @@
+"""A letter as HTML, for a phone."""
+
+from html import escape
+from urllib.parse import quote
+
+from afk.letter import Block, Choice, Letter
+from afk.mail import markdown
+from afk.mail.markdown import QUOTE, RULE, SPACED
+
+_PAGE = (
+    "max-width:640px;font-family:-apple-system,'Segoe UI',Roboto,'PingFang SC','Noto Sans CJK SC',"
+    "sans-serif;font-size:16px;line-height:1.45;overflow-wrap:anywhere;word-break:break-word"
+)
+_BUTTON = "display:block;margin:0 0 8px;padding:12px 14px;border-radius:8px;text-decoration:none"
+_PRIMARY = "background:#1f6feb;border:1px solid #1f6feb;color:#fff"
+_SECONDARY = "border:1px solid rgba(128,128,128,.6);color:inherit"
+_QUIET = "font-size:13px;opacity:.75"
+
+
+def _lines(text: str, style: str) -> str:
+    kept = "<br>".join(escape(text, quote=False).split("\n"))
+    return f'<div style="{style};white-space:pre-wrap">{kept}</div>' if text else ""
+
+
+def _button(choice: Choice, number: str, mailto: str) -> str:
+    href = f"{mailto}&body={quote(choice.answer.replace(chr(10), chr(13) + chr(10)), safe='')}"
+    badge = f' <span style="font-size:13px">({escape(choice.badge)})</span>' if choice.badge else ""
+    detail = f'<br><span style="{_QUIET}">{escape(choice.detail)}</span>' if choice.detail else ""
+    style = f"{_BUTTON};{_PRIMARY if choice.primary else _SECONDARY}"
+    label = f"{number}<b>{escape(choice.label)}</b>{badge}{detail}"
+    return f'<div><a href="{escape(href)}" style="{style}">{label}</a></div>'
+
+
+def _block(block: Block, mailto: str) -> str:
+    match block.kind:
+        case "markdown":
+            body = markdown.render(block.text)
+        case "code" | "diff":
+            body = markdown.code(block.text, is_diff=block.kind == "diff")
+        case "options" | "buttons":
+            buttons = (
+                _button(choice, f"{number}. " * (block.kind == "options"), mailto)
+                for number, choice in enumerate(block.choices, 1)
+            )
+            body = f'<div style="{SPACED}">{"".join(buttons)}</div>'
+        case _:
+            body = _lines(block.text, QUOTE if block.kind == "quote" else SPACED)
+    return _lines(block.label, f"margin:0 0 4px;font-weight:600;{_QUIET}") + body
+
+
+def render(letter: Letter, reply_to: str, subject: str) -> str:
+    mailto = f"mailto:{quote(reply_to, safe='@')}?subject={quote(f'Re: {subject}', safe='')}"
+    parts = [
+        *(_block(block, mailto) for block in letter.blocks),
+        _lines(letter.hint, f"{SPACED};font-size:14px"),
+        _lines("\n".join(letter.footer), f"padding-top:10px;border-top:{RULE};{_QUIET}"),
+    ]
+    return (
+        '<!DOCTYPE html>\n<html><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width,initial-scale=1">'
+        '<meta name="color-scheme" content="light dark"></head>\n'
+        f'<body><div style="{_PAGE}">\n' + "\n".join(parts) + "\n</div></body></html>\n"
+    )

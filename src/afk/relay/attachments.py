@@ -1,0 +1,74 @@
+"""Saves what came with a reply, and judges what opencode can safely be given."""
+
+import re
+from pathlib import Path
+
+from afk import paths
+from afk.mail.reading import Attachment
+from afk.protocol import File
+from afk.store import files
+
+MAX_TEXT = 100_000
+PREVIEW = 4000
+MAX_IMAGES = 20  # providers refuse many more in one request
+# Judged by content: one part that a provider refuses fails every later turn of the session.
+_IMAGES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+}
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]|^%PDF-")
+
+
+def _save(key: str, name: str, data: bytes) -> str:
+    folder = paths.attachments_dir() / key
+    for private in (folder.parent, folder):
+        files.make_private_dir(private)
+    files.write(folder / name, data)
+    return str(folder / name)
+
+
+def _safe_name(number: int, given: str, image: str | None) -> str:
+    name = re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", given)[-1]).strip("._")[-50:]
+    return f"{number}-{name or (image or 'file').replace('/', '.')}"
+
+
+def _decoded(data: bytes, charset: str | None) -> str | None:
+    try:
+        text = data.decode(charset or "utf-8").removeprefix("\ufeff")
+    except UnicodeError:
+        return None
+    return None if _BINARY.search(text) else text
+
+
+def save(key: str, attachments: tuple[Attachment, ...]) -> list[File]:
+    saved, images, room = [], 0, MAX_TEXT
+    for number, one in enumerate(attachments, 1):
+        image = next((m for m, magic in _IMAGES.items() if re.match(magic, one.data, re.S)), None)
+        path = _save(key, _safe_name(number, one.name, image), one.data)
+        text = _decoded(one.data, one.charset) if len(one.data) <= 4 * room else None
+        if image and (images := images + 1) <= MAX_IMAGES:
+            saved.append(File(path=path, kind="image", mime=image))
+        elif text and len(text) <= room:
+            room -= len(text)
+            saved.append(File(path=path, kind="text", mime="text/plain", charset=one.charset))
+        else:
+            saved.append(File(path=path, kind="other", mime="application/octet-stream"))
+    return saved
+
+
+def text_of(file: File) -> str | None:
+    try:
+        return _decoded(Path(file.path).read_bytes(), file.charset) if file.kind == "text" else None
+    except OSError:
+        return None
+
+
+def within_limit(key: str, text: str) -> str:
+    if len(text) <= MAX_TEXT:
+        return text
+    path = _save(key, "reply.txt", text.encode())
+    return (
+        f"{text[:PREVIEW]}\n\n[This is only the start. Read all {len(text):,} characters in {path}]"
+    )

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+from afk.sandbox.mail_app import new_mail
+
+
+def read(path):
+    command = [sys.executable, "-m", "afk", "read", path]
+    return subprocess.run(command, env={"LC_ALL": "C"}, capture_output=True, encoding="utf-8")
+
+
+def test_read_needs_no_config_and_refuses_in_one_line(tmp_path):
+    text = "好的\n    indented\n\nOn Monday, afk <me@example.test> wrote:\n> old"
+    (file := tmp_path / "reply.eml").write_bytes(
+        new_mail("Re: hi", text, "me@example.test").as_bytes()
+    )
+    assert read(file).stdout == "好的\n    indented\n"
+    file.write_bytes(b"Content-Type: text/html\n\n" + b"<div>" * 100_000)
+    for refused in (read(file), read(tmp_path / "absent.eml")):
+        assert refused.returncode == 1 and refused.stderr.count("\n") == 1

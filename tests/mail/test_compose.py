@@ -1,0 +1,146 @@
+import re
+from email import message_from_bytes, policy
+from html import unescape
+from html.parser import HTMLParser
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from afk import messages
+from afk.letter import Letter, one_line
+from afk.mail.compose import Envelope, compose
+from afk.mail.token import sign
+from afk.sandbox.imap import USER
+from afk.sandbox.mail_app import new_mail
+from afk.sandbox.smtp import text_of
+from tests.support.bench import SESSION
+from tests.support.desk import Desk
+from tests.support.samples import every_kind
+
+
+class Page(HTMLParser):
+    def __init__(self, mail):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.source = text_of(mail, "html")
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attributes)
+
+    def handle_data(self, data):
+        self.text += data
+
+    def tap(self, label, below=""):
+        """The mail that a button writes."""
+        [href] = [
+            h
+            for h, text in re.findall(r'<a href="(mailto:.*?)"(.*?)</a>', self.source)
+            if label in text
+        ]
+        url = urlsplit(unescape(href))
+        fields = {name: value for name, [value] in parse_qs(url.query).items()}
+        assert url.path == USER
+        return new_mail(fields["subject"], fields["body"] + below, USER)
+
+
+@given(st.text("ab 中文é😀=?_\r\n\u2028:", min_size=1, max_size=150).map(one_line).filter(bool))
+def test_any_subject_survives_with_its_token_and_adds_no_header(subject):
+    token = sign("key", "ses_" + "x" * 26, "myeg1394")
+    raw = compose(
+        Letter(want="", topic="", blocks=[]), Envelope(USER, USER, subject, token, token, "<t@x>")
+    )
+    mail = message_from_bytes(raw, policy=policy.default)
+    assert mail["Subject"] == f"{subject} {token}" and len(mail) == 13
+    assert raw.isascii() and str(token).encode() in raw
+
+
+def test_every_mail_says_what_and_where_and_threads(desk):
+    mails = every_kind(desk)
+    assert mails["decision"]["Subject"].startswith("Decide [shop] Which database? [omo:")
+    assert text_of(mails["decision"]).startswith("Decision: Where should orders be stored?\n")
+    assert "[x] Write the migration\n[ ] Run it" in text_of(mails["pause"])
+    first, second = mails["decision"], mails["command"]
+    assert (
+        second["In-Reply-To"] == first["Message-ID"] and first["Message-ID"] in second["References"]
+    )
+    for mail in mails.values():
+        assert (
+            mail["Auto-Submitted"] == "auto-generated" and "OOF" in mail["X-Auto-Response-Suppress"]
+        )
+        assert mail["References"].split()[0] == first["References"].split()[0]
+        for text in (text_of(mail), Page(mail).text):
+            assert all(fact in text for fact in ("project: shop", SESSION, "machine: "))
+
+
+def test_markdown_is_rendered_and_anything_else_stays_text(desk):
+    hostile = (
+        '<script>alert(1)</script> <img src="https://x.test/a.png"> ![b](https://x.test/b.png) '
+        "[Allow](mailto:a@x.test?body=yes) [c](javascript:alert(1))"
+    )
+    context = f"{hostile}\n\n| a |\n|---|\n| b |\n\n- item\n\n```diff\n+<b>\n-old\n```"
+    page = Page(desk.decision(hostile, ">" * 50 + " deep", context, [hostile]))
+    assert page.tags >= {"table", "li", "pre"} and not page.tags & {
+        "script",
+        "img",
+        "style",
+        "link",
+    }
+    assert page.attributes <= {"style", "href", "charset", "name", "content"}
+    assert "<script>alert(1)</script>" in page.text and "deep" in page.text
+    assert page.source.count('href="mailto:') == 1 and 'href="javascript' not in page.source
+    assert re.search(r"46,160,67[^>]*>\+&lt;b&gt;</div><div[^>]*248,81,73[^>]*>-old", page.source)
+
+
+@pytest.mark.parametrize("below", ["", "\n\nAnna\nACME Ltd"])
+def test_a_tap_answers_whatever_signature_follows(desk, below):
+    page = Page(desk.decision(options=["A & B", "好 50%"], advice="好 50% is safer"))
+    assert "好 50% (recommended)" in page.text and page.text.count("recommended") == 1
+    desk.receive(page.tap("好 50%", below))
+    for name, label in (("1", "Allow"), ("2", "Deny")):
+        desk.report(prompts=[{"kind": "permission", "id": name, "action": "bash"}])
+        desk.receive(Page(desk.mails()[0]).tap(label, below))
+    picked, *answers = desk.deliveries
+    assert picked.body == "好 50%" + below
+    assert [delivery.answer.decision for delivery in answers] == ["once", "reject"]
+
+
+def test_a_bare_number_gives_the_agent_the_options_text(desk):
+    desk.reply(desk.decision(options=["SQLite", "Postgres"]), "2\n\nSent from my iPhone")
+    assert desk.bodies == ["Postgres"]
+
+
+@pytest.mark.parametrize(
+    "lost", [("Subject", "References"), ("Subject", "In_Reply_To"), ("In_Reply_To", "References")]
+)
+def test_any_one_carrier_of_the_token_is_enough(desk, lost):
+    desk.decision("An earlier one")
+    mail = desk.decision()
+    headers = {"References": f"{mail['References']} <replaced@provider.test>"} | dict.fromkeys(lost)
+    desk.reply(mail, "hello", **headers)
+    assert [(d.body, d.subject) for d in desk.deliveries] == [("hello", "Which one?")]
+
+
+def test_a_huge_diff_is_attached_whole(desk):
+    changes = [{"path": "big", "diff": "+line\n" * 100_000}]
+    desk.report(prompts=[{"kind": "permission", "id": "1", "action": "edit", "changes": changes}])
+    [mail] = desk.mails()
+    assert [part.get_content().count("+line") for part in mail.iter_attachments()] == [100_000]
+
+
+def test_chinese_covers_every_string_for_people_and_overrides_still_apply():
+    english, chinese = messages.table("en"), messages.table("zh-CN")
+    assert chinese.keys() == english.keys() - {"tool"}
+    for group, strings in chinese.items():
+        blanks = [
+            {k: set(re.findall(r"\{\w+\}", v)) for k, v in s.items()}
+            for s in (strings, english[group])
+        ]
+        assert blanks[0] == blanks[1]
+    with Desk(language="zh-CN", messages={"decisionBody": {"options": "Pick:"}}) as desk:
+        mails = every_kind(desk)
+    assert not any(mail["Subject"][0].isascii() for mail in mails.values())
+    assert "Pick:" in text_of(mails["decision"]) and "背景" in text_of(mails["decision"])
