@@ -2,12 +2,20 @@
 
 import hmac
 import os
+import socket
+import sys
 
 from afk.errors import ConfigError
+
+DAEMON = [sys.executable, "-P", "-m", "afk", "daemon"]  # -P: not a project's own afk.py
 
 
 def host() -> str:
     return os.environ.get("AFK_DAEMON_HOST") or "127.0.0.1"
+
+
+def family() -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in host() else socket.AF_INET
 
 
 def port() -> int:

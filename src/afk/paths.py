@@ -34,6 +34,10 @@ def config_file() -> Path:
     return originals if originals.exists() and not usual.exists() else usual
 
 
+def plugin_file() -> Path:
+    return opencode_config_dir() / "plugins/afk.js"
+
+
 def state_dir() -> Path:
     return Unix("opencode").user_state_path / "afk"
 

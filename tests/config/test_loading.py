@@ -65,3 +65,61 @@ def test_the_example_loads():
     example = Path(__file__).parents[2] / "config.example.json"
     assert load(example.read_bytes()).recipient == "you@example.com"
     assert config.load()[1] == []
+
+
+@pytest.mark.parametrize(
+    ("email", "imap", "smtp"),
+    [
+        ("me@Gmail.com", "imap.gmail.com:993", "smtp.gmail.com:465"),
+        ("me@hotmail.com", "outlook.office365.com:993", "smtp.office365.com:587"),
+        ("me@foxmail.com", "imap.qq.com:993", "smtp.qq.com:465"),
+        ("me@126.com", "imap.126.com:993", "smtp.126.com:465"),
+        ("me@icloud.com", "imap.mail.me.com:993", "smtp.mail.me.com:587"),
+        ("me@zohomail.eu", "imap.zoho.eu:993", "smtp.zoho.eu:465"),
+        ("me@proton.me", "127.0.0.1:1143", "127.0.0.1:1025"),
+    ],
+)
+def test_an_address_and_a_password_are_enough(email, imap, smtp):
+    loaded = load({"email": email, "password": "code"})
+    assert (str(loaded.imap), str(loaded.smtp), loaded.recipient) == (imap, smtp, email)
+    assert [s.secure for s in (loaded.imap, loaded.smtp)] == [
+        imap[-3:] == "993",
+        smtp[-3:] == "465",
+    ]
+    assert loaded.imap.user == ("me" if "icloud" in email else email) and loaded.smtp.user == email
+
+
+def test_a_file_as_people_write_it():
+    text = (
+        '\ufeff// mine\r\n{" Email": " me@qq.com ", /* x */ "password": "a//b", "$schema": 1,\r\n'
+    )
+    text += '"allow_list": "A@x.test, b@x.test", "LANGUAGE": "zh_cn", "imap": {"port": " 143"},}'
+    loaded = load(text.encode())
+    assert (loaded.email, loaded.imap.password.get_secret_value()) == ("me@qq.com", "a//b")
+    assert (loaded.allow_list, loaded.language) == (["a@x.test", "b@x.test"], "zh-CN")
+    assert (loaded.imap.port, loaded.imap.secure) == (143, False)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (LONG | {"recipent": "a@b.test"}, 'unknown key "recipent"; did you mean "recipient"?'),
+        (LONG | {"tuning": {"claimTtl": 1}}, 'did you mean "tuning.claimTtlMs"?'),
+        (LONG | {"messages": {"tool": {"modeOf": "x"}}}, 'did you mean "messages.tool.modeOff"?'),
+        (LONG | {"allowList": ["me"]}, '"allowList.0" is not one email address'),
+        (LONG | {"imap": "hush"}, '"imap" should be an object'),
+        (LONG | {"Recipient": "a@b.test", "recipient": "c@d.test"}, "given twice"),
+        (LONG | {"language": "fr"}, "\"language\" should be 'en' or 'zh-CN'"),
+        ({"email": "me@qq.com"}, '"password" is missing'),
+        ({"email": "me@own.test", "password": "hush"}, '"imap.host" is missing'),
+        ({"email": "me@qq.com", "password": ["hush"]}, '"password"'),
+        (b'{"email": "me@qq.com"\n"password": "hush"}', "line 2"),
+        ('{"password": "hush"}'.encode("utf-16"), "save it as UTF-8"),
+        (b"[]", "one JSON object"),
+    ],
+)
+def test_an_error_names_the_file_and_the_key_but_no_value(content, words):
+    with pytest.raises(ConfigError) as error:
+        load(content)
+    assert str(error.value).startswith(str(paths.config_file()))
+    assert words in str(error.value) and "hush" not in str(error.value)

@@ -3,7 +3,6 @@
 import hmac
 import json
 import os
-import sys
 import time
 from http.client import HTTPConnection, HTTPException
 from typing import Any
@@ -15,7 +14,6 @@ from afk.store import secret
 
 START_S = 15
 TIMEOUT_S = 30
-DAEMON = [sys.executable, "-P", "-m", "afk", "daemon"]  # -P: not a project's own afk.py
 
 # The daemon outlives the shell that started it, so it gets no API keys: only what finds its
 # files, a keychain and the desktop's power service.
@@ -95,7 +93,13 @@ def detach() -> None:
     }
     null = subprocess.DEVNULL
     subprocess.Popen(
-        DAEMON, env=env, cwd="/", stdin=null, stdout=null, stderr=null, start_new_session=True
+        endpoint.DAEMON,
+        env=env,
+        cwd="/",
+        stdin=null,
+        stdout=null,
+        stderr=null,
+        start_new_session=True,
     )
 
 

@@ -40,6 +40,7 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
     yield "outbox: " + _joined(f"{outbox['queued']} queued", recipient, outbox["problem"])
     if outbox["lastRejection"]:
         yield f"  last refused {outbox['lastRejection']}"
+    yield f"keep awake: {status['keepAwake']}"
     yield from _listing(
         "clients",
         [_joined(c.get("directory", "plain stream"), c["version"]) for c in status["clients"]],

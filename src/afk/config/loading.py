@@ -92,21 +92,27 @@ def _explain(error: ValidationError) -> str:
     return f'"{".".join(where)}"{"".join(source)} {problem}' if where else problem
 
 
-def resolve(raw: dict[str, Any], path: Path) -> tuple[Config, list[str]]:
-    """The complete config, and warnings about keys that mean nothing."""
+def tidy(raw: dict[str, Any], path: Path) -> tuple[dict[str, Any], list[str]]:
+    """A copy with afk's own keys, and warnings about those that mean nothing."""
     warnings: list[str] = []
     try:
-        raw = _tidy(raw, _keys_of(Config) | {"messages": messages.table("en")}, "", warnings)
-        _apply_environment(raw)
+        tidied = _tidy(raw, _keys_of(Config) | {"messages": messages.table("en")}, "", warnings)
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    return tidied, [f"{path}: {warning}" for warning in warnings]
+
+
+def resolve(raw: dict[str, Any], path: Path) -> tuple[Config, list[str]]:
+    raw, warnings = tidy(raw, path)
+    _apply_environment(raw)
+    try:
         config = Config.model_validate(raw)
     except ValidationError as error:
         raise ConfigError(f"{path}: {_explain(error)}") from None
-    except ValueError as error:
-        raise ConfigError(f"{path}: {error}") from None
     for server in (config.imap, config.smtp):
         server.ca_file = server.ca_file and path.parent / server.ca_file
         server.password_file = server.password_file and path.parent / server.password_file
-    return config, [f"{path}: {warning}" for warning in warnings]
+    return config, warnings
 
 
 def load() -> tuple[Config, list[str]]:

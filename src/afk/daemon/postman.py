@@ -18,18 +18,22 @@ log = logging.getLogger(__name__)
 
 
 class Postman:
-    def __init__(self, config: Config, outbox: Outbox) -> None:
-        self.config, self._outbox = config, outbox
+    def __init__(self, config: Config, outbox: Outbox, sending: asyncio.Lock) -> None:
+        self._outbox, self._sending = outbox, sending
+        self._taken: set[str] = set()  # by the server, though a full disk may not let us note it
+        self.switch_to(config)
+
+    def switch_to(self, config: Config) -> None:
+        self._config, self._outbox.problem = config, ""
         self._backoff = Backoff(1000, 60_000)
         self._refusal: LoginRefused | None = None
         self._refused_until = 0.0
-        self._taken: set[str] = set()  # by the server, though a full disk may not let us note it
-        self.busy = asyncio.Lock()
+        self._outbox.has_news.set()
 
     async def run(self) -> None:
         while True:
             self._outbox.has_news.clear()
-            async with self.busy:
+            async with self._sending:
                 pause = await self._round()
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
@@ -67,16 +71,18 @@ class Postman:
     async def _connection(self) -> AsyncIterator[smtp.Send]:
         if self._refusal and time.monotonic() < self._refused_until:
             raise self._refusal
+        config = self._config
         try:
-            async with smtp.connect(self.config) as send:
+            async with smtp.connect(config) as send:
                 yield send
         except LoginRefused as error:
-            self._refusal = error
-            self._refused_until = time.monotonic() + self._backoff.next(slowly=True)
+            if config is self._config:
+                self._refusal = error
+                self._refused_until = time.monotonic() + self._backoff.next(slowly=True)
             raise
 
     async def _send(self, send: smtp.Send, key: str) -> None:
-        if not (prepared := await self._outbox.prepare(key, self.config)):
+        if not (prepared := await self._outbox.prepare(key, self._config)):
             return
         try:
             await send(await asyncio.to_thread(compose, *prepared))

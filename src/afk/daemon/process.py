@@ -11,8 +11,7 @@ from afk.errors import AfkError
 def _bind() -> socket.socket | None:
     host, port = endpoint.host(), endpoint.port()
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=256)
+        return socket.create_server((host, port), family=endpoint.family(), backlog=256)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             return None

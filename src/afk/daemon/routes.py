@@ -10,6 +10,7 @@ from afk import endpoint, protocol
 from afk.daemon import status
 from afk.daemon.guard import MAX_REPORT, Refuse, body_of, compact, guard, ok
 from afk.daemon.service import Service
+from afk.relay import probe
 from afk.relay.clients import Stream
 from afk.relay.recap import recap
 
@@ -39,7 +40,8 @@ class Routes:
             hello = protocol.Hello.model_validate(dict(request.query)) if named else None
         except ValidationError:
             raise Refuse(400, "instanceId and directory are required") from None
-        if len(self._relay.clients.streams) >= MAX_STREAMS:
+        only_mode, clients = request.query.get("only") == "mode" and not hello, self._relay.clients
+        if len(clients.onlookers if only_mode else clients.streams) >= MAX_STREAMS:
             raise Refuse(429, "too many SSE clients")
         queue: asyncio.Queue[str] = asyncio.Queue()
         queue.put_nowait("retry: 3000\n\n")
@@ -47,7 +49,10 @@ class Routes:
         def send(event: str, data: dict[str, Any]) -> None:
             queue.put_nowait(f"event: {event}\ndata: {compact(data)}\n\n")
 
-        stream, response = Stream(hello, send), web.StreamResponse(headers=STREAM_HEADERS)
+        stream, response = (
+            Stream(hello, send, only_mode),
+            web.StreamResponse(headers=STREAM_HEADERS),
+        )
         self._relay.join(stream)
         try:
             await response.prepare(request)
@@ -114,10 +119,27 @@ class Routes:
 
     async def tool(self, request: web.Request) -> web.Response:
         call = await body_of(request, protocol.ToolCall, limit=MAX_REPORT)
+        self._service.refresh()
         return ok(result=await self._relay.tools.call(call))
 
     async def status(self, _: web.Request) -> web.Response:
+        self._service.refresh()
         return ok(**status.status(self._service))
+
+    async def send_probe(self, _: web.Request) -> web.Response:
+        if found := await status.obstacles(self._service):
+            return ok(key="", problem="; ".join(found))
+        mail = probe.send(self._relay)
+        return ok(key=mail.key, problem=str(await self._relay.outbox.first_try(mail) or ""))
+
+    async def get_probe(self, request: web.Request) -> web.Response:
+        if not (ask := self._relay.asks.get(request.query.get("key"))):
+            raise web.HTTPNotFound
+        return ok(answeredBy=ask.answered_by, doubt=ask.outcome)
+
+    async def end_probe(self, _: web.Request) -> web.Response:
+        probe.withdraw(self._relay)
+        return ok()
 
     async def stop(self, _: web.Request) -> web.Response:
         self._service.stopping.set()
@@ -143,6 +165,9 @@ def application(service: Service) -> web.Application:
             web.post("/tool", routes.tool),
             web.post("/switch", routes.switch),
             web.get("/status", routes.status),
+            web.post("/probe", routes.send_probe),
+            web.get("/probe", routes.get_probe),
+            web.delete("/probe", routes.end_probe),
             web.post("/stop", routes.stop),
         ]
     )

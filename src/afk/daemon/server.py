@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import os
 import signal
 import socket
+import sys
 
 from aiohttp import web
 
-from afk import __version__, paths
+from afk import __version__, endpoint, paths
 from afk.daemon import logs
 from afk.daemon.routes import application
 from afk.daemon.service import Service
@@ -17,7 +19,8 @@ from afk.store import files
 log = logging.getLogger(__name__)
 
 
-async def _serve(listener: socket.socket) -> None:
+async def _serve(listener: socket.socket) -> bool:
+    """Whether a fresh daemon should take over."""
     service = Service()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, service.stopping.set)
@@ -33,6 +36,7 @@ async def _serve(listener: socket.socket) -> None:
     await runner.cleanup()
     await service.close()
     log.info("stopped")
+    return service.hands_over and not paths.stop_marker().exists()
 
 
 def run(listener: socket.socket) -> None:
@@ -40,7 +44,8 @@ def run(listener: socket.socket) -> None:
     paths.stop_marker().unlink(missing_ok=True)
     logs.start()
     try:
-        asyncio.run(_serve(listener))
+        if asyncio.run(_serve(listener)):
+            os.execv(sys.executable, endpoint.DAEMON)  # the same process, for whoever started it
     except Exception as error:
         known = isinstance(error, AfkError)
         log.error("cannot run: %s", error if known else "a fault in afk", exc_info=not known)

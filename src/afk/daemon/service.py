@@ -7,7 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from afk.config import Settings
+from afk.daemon.awake import Awake
 from afk.daemon.postman import Postman
+from afk.daemon.upgrade import Upgrade
 from afk.mail.watcher import Watcher
 from afk.relay.relay import Relay
 from afk.store.state import State
@@ -22,9 +24,13 @@ class Service:
         self.state = State()
         self.settings = Settings()
         self.relay = Relay(self.state, self.settings)
+        self.awake = Awake()
         self.watcher: Watcher | None = None
         self.postman: Postman | None = None
         self.stopping = asyncio.Event()
+        self.hands_over = False
+        self._sending = asyncio.Lock()  # held while a mail is on its way
+        self._upgrade = Upgrade(self.state.secret)
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._start("relay", self.relay.run())
         self._start("chores", self._chores())
@@ -35,29 +41,54 @@ class Service:
             running.cancel()
         self._tasks[name] = asyncio.create_task(job)
 
+    def refresh(self) -> None:
+        if self.settings.refresh():
+            log.info("the config has changed")
+            self._apply_config()
+            self.relay.mode.announce(*self.relay.clients.named.values())
+            self.relay.alarm.ring()
+
     def _apply_config(self) -> None:
         for complaint in filter(None, (self.settings.problem, *self.settings.warnings)):
             log.warning("config: %s", complaint)
-        if (config := self.settings.config) and not self.settings.problem:
+        if not self.settings.problem:
+            self.reconnect()
+
+    def reconnect(self) -> None:
+        """Starts both mail links afresh, with no back-off left to wait out."""
+        if config := self.settings.config:
             self.watcher = Watcher(config, self.relay.inbox)
             self._start("watcher", self.watcher.run())
-            self.postman = Postman(config, self.relay.outbox)
-            self._start("postman", self.postman.run())
+            if self.postman:
+                self.postman.switch_to(config)
+            else:
+                self.postman = Postman(config, self.relay.outbox, self._sending)
+                self._start("postman", self.postman.run())
 
     async def _chores(self) -> None:
         while True:
             await asyncio.sleep(1)
-            if self.state.backlog.copies_stale:
-                self.relay.alarm.ring()
+            try:
+                self.refresh()
+                config = self.settings.config
+                self.awake.want(bool(config and config.keep_awake) and self.relay.needs_the_machine)
+                if self.state.backlog.copies_stale:
+                    self.relay.alarm.ring()
+                if await self._upgrade.is_ready() and not self._sending.locked():
+                    log.info("afk or its secret has been replaced; handing over")
+                    self.hands_over = True
+                    self.stopping.set()
+            except Exception:
+                log.exception("a chore failed")
 
     async def close(self) -> None:
-        if self.postman:  # a mail cut off in mid-send would go twice
-            with suppress(TimeoutError):
-                async with asyncio.timeout(LAST_MAIL_S):
-                    await self.postman.busy.acquire()
+        with suppress(TimeoutError):  # a mail cut off in mid-send would go twice
+            async with asyncio.timeout(LAST_MAIL_S):
+                await self._sending.acquire()
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        self.awake.want(False)
         try:
             self.state.backlog.copy()
         finally:

@@ -11,6 +11,7 @@ from afk.daemon.service import Service
 from afk.relay.sessions import project
 
 CHECK_S = 8
+RETRY_S = 10
 
 
 def status(service: Service) -> dict[str, Any]:
@@ -22,7 +23,13 @@ def status(service: Service) -> dict[str, Any]:
 
     return {
         "mode": relay.mode.mode,
-        "daemon": {"pid": os.getpid(), "version": __version__, "problem": relay.problem},
+        "daemon": {
+            "pid": os.getpid(),
+            "version": __version__,
+            "package": str(paths.PACKAGE),
+            "problem": relay.problem,
+        },
+        "keepAwake": service.awake.state if config and config.keep_awake else "off",
         "config": {
             "file": str(paths.config_file()),
             "problem": settings.problem,
@@ -57,6 +64,9 @@ def status(service: Service) -> dict[str, Any]:
 
 async def obstacles(service: Service) -> list[str]:
     """What would keep a mail from going out, or its reply from coming back."""
+    service.refresh()
+    if service.watcher and service.watcher.state == "down" and service.watcher.rested_s > RETRY_S:
+        service.reconnect()  # the user is asking, and may have just mended the cause
     config, watcher, postman = service.settings.config, service.watcher, service.postman
     if not (config and watcher and postman):
         return [service.settings.problem]
@@ -75,8 +85,14 @@ async def obstacles(service: Service) -> list[str]:
 
 async def farewell(service: Service) -> tuple[str, bool]:
     """What to tell a user who is leaving, and whether all is well."""
+    found = await obstacles(service)
     say, config = service.settings.text, service.settings.config
-    if (found := await obstacles(service)) or not config:
+    if found or not config:
         lines = [say("switch.onButBroken"), *(f"- {one}" for one in found), say("switch.seeDoctor")]
         return "\n".join(lines), False
-    return say("switch.on", recipient=config.recipient, mailbox=config.imap.user), True
+    lines = [say("switch.on", recipient=config.recipient, mailbox=config.imap.user)]
+    if service.watcher and service.watcher.state == "polling":
+        lines.append(say("switch.polling", seconds=f"{config.tuning.poll_ms / 1000:g}"))
+    if not (service.relay.clients.named or paths.plugin_file().exists()):
+        lines.append(say("switch.noPlugin"))
+    return "\n".join(lines), True

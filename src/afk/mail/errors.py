@@ -14,6 +14,10 @@ class Misconfigured(MailError):
     """Stays until the user changes something."""
 
 
+class NotTls(Misconfigured):
+    """The port speaks clear text first."""
+
+
 class LoginRefused(Misconfigured):
     """Trying again too soon may lock the account."""
 
@@ -32,7 +36,7 @@ def unreachable(server: Server, error: BaseException) -> MailError:
             'host, or name the certificate of your own server in "caFile"'
         )
     if cause and getattr(cause, "reason", "") == "WRONG_VERSION_NUMBER":
-        return Misconfigured(f'{server} does not open with TLS; check the port and "secure"')
+        return NotTls(f'{server} does not open with TLS; check the port and "secure"')
     reason = str(error) or ("no answer" if isinstance(error, TimeoutError) else repr(error))
     return MailError(f"cannot reach {server}: {reason}")
 

@@ -46,6 +46,7 @@ class Watcher:
         self.state: Literal["connecting", "watching", "polling", "down"] = "connecting"
         self.problem = ""
         self.settled = asyncio.Event()  # the first try has succeeded or failed
+        self._failed_at = 0.0
         self._link: Link | None = None
         self._cursor = 0
         self._pipelines: bool | None = None
@@ -66,8 +67,13 @@ class Watcher:
                     backoff.reset_after(time.monotonic() - started)
                 self.state, self.problem = "down", str(error) if known else repr(error)
                 log.warning("mailbox: %s", self.problem, exc_info=not known)
+                self._failed_at = time.monotonic()
                 self.settled.set()
                 await asyncio.sleep(backoff.next(slowly=isinstance(error, LoginRefused)))
+
+    @property
+    def rested_s(self) -> float:
+        return time.monotonic() - self._failed_at
 
     def tidy_soon(self) -> None:
         """Once things have calmed down, flags finished replies and looks for mail once more.

@@ -17,6 +17,7 @@ class Stream:
 
     hello: Hello | None
     send: Callable[[str, dict[str, Any]], None]
+    only_mode: bool = False  # a front end that shows the mode, and takes no deliveries
     reported: bool = False
     version: str = ""
     active_at: float = field(default_factory=time.monotonic)  # likeliest to be on screen
@@ -33,6 +34,7 @@ class Clients:
         self.started = clock.now()
         self.named: dict[str, Stream] = {}
         self.plain: list[Stream] = []
+        self.onlookers: list[Stream] = []
         self._left: dict[str, int] = {}
 
     @property
@@ -40,15 +42,17 @@ class Clients:
         return [*self.named.values(), *self.plain]
 
     def join(self, stream: Stream) -> None:
-        if stream.hello:
+        if stream.only_mode:
+            self.onlookers.append(stream)
+        elif stream.hello:
             self.named[stream.id] = stream
         else:
             self.plain.append(stream)
         self._alarm.ring()
 
     def leave(self, stream: Stream) -> None:
-        if stream in self.plain:
-            self.plain.remove(stream)
+        if not stream.hello:
+            (self.onlookers if stream.only_mode else self.plain).remove(stream)
         elif self.named.get(stream.id) is stream:
             del self.named[stream.id]
             self.heard_from(stream.id)

@@ -11,7 +11,7 @@ from afk import clock
 from afk.errors import StorageError
 from afk.mail import automatic
 from afk.mail.imap import Fetched, Mailbox
-from afk.relay import echoes, gates
+from afk.relay import echoes, gates, probe
 from afk.relay.arrival import Arrival
 from afk.relay.context import Context
 from afk.relay.replies import Replies, reply_of
@@ -133,6 +133,12 @@ class Inbox:
         self._backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
         if refusal and refusal.outcome == "tell":
             self._cx.notice(mail.token.session_id, to_camel(refusal.gate))
+            self._backlog.finish(mail.key)
+            return
+        if mail.ask and mail.ask.kind == "probe":
+            probe.answered(
+                self._cx, mail.ask, mail.headers.sender, refusal.reason if refusal else ""
+            )
             self._backlog.finish(mail.key)
             return
         session = self._cx.sessions.get(mail.token.session_id)

@@ -42,6 +42,12 @@ class Relay(Context):
                 self.take_report(report.instance_id, session)
         self.clients.has_reported(report.instance_id, report.version)
 
+    @property
+    def needs_the_machine(self) -> bool:
+        """The user is away, and a session is working, waiting, or about to be mailed."""
+        watched = self.sessions.watched() if self.away else []
+        return any(session.owner in self.clients.named for session in watched)
+
     async def run(self) -> None:
         while True:
             await self.alarm.wait()

@@ -86,6 +86,7 @@ class Ask(Record):
     held: Reply | None = None
     hinted: bool = False
     outcome: str = ""
+    answered_by: str = ""
 
 
 class Session(Record):

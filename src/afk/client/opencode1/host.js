@@ -3,6 +3,7 @@
 import { basename } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { pathToFileURL } from "node:url"
+import { toastOf } from "../toast.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Answer, Host, Offer } from "../types.js" */
@@ -145,8 +146,7 @@ export class Opencode1 {
 
   /** @param {string} message @param {boolean} well */
   toast(message, well) {
-    const body = { message, variant: well ? "success" : "error", duration: well ? 6000 : 20_000 }
-    return this.#call("post", "/tui/show-toast", { body })
+    return this.#call("post", "/tui/show-toast", { body: toastOf(message, well) })
   }
 }
 

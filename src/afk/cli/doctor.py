@@ -1,0 +1,164 @@
+"""afk doctor: whether afk can work, and the fix for whatever keeps it from it."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from afk import config as configuration
+from afk import endpoint, paths
+from afk.cli import install, link, logins, round_trip
+from afk.config import Config
+from afk.errors import AfkError
+
+OLDEST_TESTED = (1, 19)
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warn", "FAIL"]
+    topic: str
+    detail: str
+    fix: str = ""
+
+
+def _privacy(config: Config) -> Iterator[Finding]:
+    servers = (config.imap, config.smtp)
+    holders = {paths.secret_file(), *(s.password_file for s in servers if s.password_file)}
+    if any(server.password for server in servers):
+        holders.add(paths.config_file())
+    readable = [file for file in sorted(holders) if file.exists() and file.stat().st_mode & 0o077]
+    for file in readable:
+        yield Finding("warn", "permissions", f"others can read {file}", f"chmod 600 {file}")
+    if not readable:
+        yield Finding("ok", "permissions", "only you can read the files with secrets")
+
+
+def _mail(config: Config) -> Iterator[Finding]:
+    if config.recipient.lower() not in config.allow_list:
+        detail = f"replies from {config.recipient} would be ignored"
+        yield Finding("warn", "config", detail, 'Add that address to "allowList".')
+    found = logins.attempt(config)
+    for topic, server, error in (
+        ("IMAP", config.imap, found.imap),
+        ("SMTP", config.smtp, found.smtp),
+    ):
+        if error:
+            yield Finding("FAIL", topic, str(error), logins.fix(error, config))
+        else:
+            yield Finding(
+                "ok", topic, f"{server.user} logs in to {server}, {logins.security(server)}"
+            )
+    if not found.imap:
+        yield Finding("ok", "folder", f"{config.folder} opens")
+        polling = f"the server has no IDLE, so afk polls every {config.tuning.poll_ms / 1000:g} s"
+        yield (
+            Finding("ok", "IDLE", "replies are pushed")
+            if found.can_idle
+            else Finding("warn", "IDLE", polling)
+        )
+
+
+def _daemon() -> Iterator[Finding]:
+    existing = next(p for p in (paths.state_dir(), *paths.state_dir().parents) if p.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        yield Finding("FAIL", "state", f"cannot write in {existing}", "Make it a folder of yours.")
+    try:
+        status = link.call("GET", "/status")
+    except link.NotRunning:
+        socket.create_server((endpoint.host(), endpoint.port()), family=endpoint.family()).close()
+        yield Finding("ok", "daemon", f"not running, and port {endpoint.port()} is free for it")
+        return
+    yield Finding("ok", "daemon", f"afk {status['daemon']['version']} at {endpoint.url()}")
+    if status["config"]["file"] != str(paths.config_file()):
+        detail = f"it uses another config, {status['config']['file']}"
+        yield Finding("warn", "daemon", detail, "Run `afk stop`, then `afk on` from this shell.")
+    for problem in filter(None, (status[part]["problem"] for part in ("daemon", "mailbox"))):
+        yield Finding(
+            "FAIL", "daemon", problem, "Mend that, then run `afk on` to try again at once."
+        )
+    for client in status["clients"]:
+        if client["version"]:
+            yield Finding("ok", "client", f"{client['version']} in {client['directory']}")
+
+
+def _plugin() -> Iterator[Finding]:
+    loader = paths.plugin_file()
+    source = (
+        re.search(r'from "(.*index\.js)"', loader.read_text("utf-8")) if loader.exists() else None
+    )
+    if not (source and Path(source[1]).exists()):
+        detail = "names an afk that is gone" if source else "is not installed"
+        yield Finding("FAIL", "plugin", f"{loader} {detail}", "Run `afk install`.")
+    elif not install.is_current():
+        yield Finding("warn", "plugin", "is incomplete or from another afk", "Run `afk install`.")
+    else:
+        yield Finding("ok", "plugin", str(loader))
+    for step in install.leftovers_of_the_original():
+        yield Finding("FAIL", "plugin", "the original afk would load too", f"Please {step}.")
+
+
+def _opencode() -> Iterator[Finding]:
+    if not (program := shutil.which("opencode")):
+        yield Finding("warn", "opencode", "is not on PATH", "See https://opencode.ai.")
+        return
+    said = subprocess.run([program, "--version"], capture_output=True, timeout=30).stdout
+    found = re.search(rb"(\d+)\.(\d+)\.\d+", said)
+    if found and (int(found[1]), int(found[2])) >= OLDEST_TESTED:
+        yield Finding("ok", "opencode", found[0].decode())
+    else:
+        detail = (
+            f"{found[0].decode() if found else 'this version'} is not one that afk is tested on"
+        )
+        yield Finding("warn", "opencode", detail, "Run `opencode upgrade`.")
+
+
+def _account(send_test: float | None) -> Iterator[Finding]:
+    config, warnings = configuration.load()
+    yield Finding("ok", "config", str(paths.config_file()))
+    yield from (Finding("warn", "config", warning, "Remove it.") for warning in warnings)
+    yield from _privacy(config)
+    yield from _mail(config)
+    if send_test is None:
+        return
+    if not (answer := round_trip.run(config.recipient, send_test)):
+        yield Finding(
+            "FAIL", "test mail", "no reply came", "Look in the spam folders at both ends."
+        )
+    elif answer.doubt:
+        yield Finding("warn", "test mail", f"replies are held: {answer.doubt}", 'See "tokenOnly".')
+    else:
+        yield Finding("ok", "test mail", f"the reply from {answer.sender} passed")
+
+
+def _guarded(topic: str, findings: Iterator[Finding], fix: str) -> Iterator[Finding]:
+    try:
+        yield from findings
+    except Exception as error:
+        shown = str(error) if isinstance(error, AfkError | OSError) else type(error).__name__
+        yield Finding("warn" if topic == "opencode" else "FAIL", topic, shown, fix)
+
+
+def doctor(arguments: Namespace) -> int:
+    checks = (
+        (
+            "config",
+            _account(arguments.wait if arguments.send_test else None),
+            "Edit it, or run `afk setup`.",
+        ),
+        ("port", _daemon(), "Free the port, or set AFK_DAEMON_PORT."),
+        ("plugin", _plugin(), "Run `afk install`."),
+        ("opencode", _opencode(), "Check that `opencode --version` runs."),
+    )
+    failures = 0
+    for finding in (finding for check in checks for finding in _guarded(*check)):
+        failures += finding.level == "FAIL"
+        print(f"{finding.level:<4}  {finding.topic}: {finding.detail}", flush=True)
+        if finding.fix:
+            print(f"      fix: {finding.fix}")
+    print("afk cannot work until the failures are fixed." if failures else "afk can work.")
+    return 1 if failures else 0

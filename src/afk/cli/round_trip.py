@@ -1,0 +1,49 @@
+"""Sends a test mail through the daemon, and waits for its reply to pass the gates."""
+
+import sys
+import time
+from dataclasses import dataclass
+
+from afk import clock
+from afk.cli import link
+from afk.errors import AfkError
+
+WORTH_SAYING = ("from_the_owner", "not_automatic", "not_a_reaction", "not_a_bounce")
+
+
+@dataclass
+class Answer:
+    sender: str
+    doubt: str  # why a real reply like it would be held
+
+
+def _wait(key: str, seconds: float) -> Answer | None:
+    started = said_until = clock.now()
+    while (waited := (clock.now() - started) / 1000) < seconds:
+        probe = link.call("GET", f"/probe?key={key}")
+        if probe["answeredBy"]:
+            return Answer(probe["answeredBy"], probe["doubt"])
+        for refused in link.call("GET", "/status")["refused"]:
+            if refused["gate"] in WORTH_SAYING and refused["at"] > said_until:
+                said_until = refused["at"]
+                print(f"\rA mail from {refused['sender']!r} was ignored: {refused['reason']}.")
+        if sys.stdout.isatty():
+            print(f"\rWaiting for your reply: {waited:.0f} s (Ctrl-C skips) ", end="", flush=True)
+        time.sleep(0.25)
+    return None
+
+
+def run(recipient: str, seconds: float) -> Answer | None:
+    """None if no reply came in time."""
+    link.start()
+    probe = link.call("POST", "/probe")
+    try:
+        if probe["problem"]:
+            raise AfkError(f"the test mail was not sent: {probe['problem']}")
+        print(f"Sent a test mail to {recipient}. Reply to it with any text.", flush=True)
+        return _wait(probe["key"], seconds)
+    except KeyboardInterrupt:
+        return None
+    finally:
+        print()
+        link.call("DELETE", "/probe")

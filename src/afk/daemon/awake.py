@@ -1,0 +1,33 @@
+"""Keeps the machine from sleeping, through wakepy."""
+
+import logging
+import threading
+
+log = logging.getLogger(__name__)
+
+
+class Awake:
+    def __init__(self) -> None:
+        self.state = "not needed now"
+        self._release: threading.Event | None = None
+
+    def want(self, wanted: bool) -> None:
+        if wanted and not self._release:
+            self._release = threading.Event()
+            # A thread, as wakepy blocks on D-Bus and must leave its mode where it entered it.
+            threading.Thread(target=self._hold, args=(self._release,), daemon=True).start()
+        elif self._release and not wanted:
+            self._release.set()
+            self._release = None
+
+    def _hold(self, release: threading.Event) -> None:
+        try:
+            from wakepy import keep
+
+            with keep.running(on_fail="error"):
+                self.state = "holding"
+                release.wait()
+            self.state = "holding" if self._release else "not needed now"
+        except Exception:
+            self.state = "cannot work here, so this machine may sleep while you are away"
+            log.warning("keeping the machine awake %s", self.state)

@@ -1,0 +1,33 @@
+"""Notices that the daemon is no longer what a fresh start would be."""
+
+import asyncio
+import sys
+
+from afk import paths
+from afk.store import secret
+
+_MARK = paths.PACKAGE / "__init__.py"  # every install writes it anew
+
+
+class Upgrade:
+    def __init__(self, own_secret: str) -> None:
+        self._secret = own_secret
+        self._running = self._last_seen = paths.fingerprint(_MARK)
+
+    async def is_ready(self) -> bool:
+        """Once a new install has settled and imports, or the secret has been replaced."""
+        before, self._last_seen = self._last_seen, paths.fingerprint(_MARK)
+        if self._last_seen == self._running:
+            return paths.state_dir().exists() and secret.read() != self._secret
+        return before == self._last_seen and _MARK.exists() and await _imports()
+
+
+async def _imports() -> bool:
+    null = asyncio.subprocess.DEVNULL
+    try:
+        trial = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-c", "import afk.daemon.server", stdout=null, stderr=null
+        )
+    except OSError:
+        return False
+    return await trial.wait() == 0

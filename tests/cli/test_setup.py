@@ -1,0 +1,106 @@
+import json
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from afk.sandbox.imap import PASSWORD, USER, Pymap
+from afk.sandbox.processes import free_port
+from tests.support.terminal import Terminal
+
+FAILING = {"Authentication_Results": "mx.example.test; spf=none"}
+
+
+@pytest.fixture
+def fresh(home):
+    (home.config_dir / "afk.json").unlink()
+    return home
+
+
+def servers(home, imap_port=None):
+    imap, smtp = f"127.0.0.1:{imap_port or home.imap.port}", f"127.0.0.1:{home.smtp.port}"
+    return ["--email", USER, "--imap", imap, "--smtp", smtp]
+
+
+def written(home):
+    return json.loads((home.config_dir / "afk.json").read_text())
+
+
+@pytest.fixture
+def imap():
+    """On pymap always: here the login is the address."""
+    with closing(Pymap()) as server:
+        yield server
+
+
+def test_at_the_keyboard_from_a_typo_to_a_second_address(fresh):
+    def answer(question, text=""):
+        terminal.shows(question)
+        terminal.press("-l", text)
+        terminal.press("Enter")
+
+    command = ["sh", "-c", '"$@"; echo "exit $?"; read done', "sh", *fresh.command, "setup"]
+    with closing(Terminal(command, fresh.root, fresh.env)) as terminal:
+        answer("Your email address:", "me")
+        answer("is not an email address", USER)
+        answer("Provider [other]")
+        answer("IMAP server [imap.example.test:993]", f"127.0.0.1:{fresh.imap.port}")
+        answer("SMTP server", f"127.0.0.1:{fresh.smtp.port}")
+        answer("Password (hidden):", "mistyped")
+        answer(f"Send afk's mail to [{USER}]")
+        terminal.shows("refused the password")
+        answer(f"Your email address [{USER}]")
+        answer(f"IMAP server [127.0.0.1:{fresh.imap.port}]")
+        answer(f"SMTP server [127.0.0.1:{fresh.smtp.port}]")
+        answer("Password (hidden) [keep]", PASSWORD)
+        answer(f"[keep]:\nSend afk's mail to [{USER}]")
+        fresh.reply(fresh.smtp.wait_for("test mail"), "hello", **FAILING)
+        answer("on its token alone?", "y")
+        answer("Did your phone ring", "n")
+        answer("another address?")
+        answer("Send afk's mail to:", "phone@example.org")
+        fresh.reply(fresh.smtp.wait_for("test mail", count=2), "hello")
+        answer("phone@example.org passed every check")
+        terminal.shows("exit 0")
+        assert PASSWORD not in terminal.screen() and "mistyped" not in terminal.screen()
+    config = written(fresh)
+    assert (config["recipient"], config["tokenOnly"]) == ("phone@example.org", [USER])
+    assert not fresh.status()["asks"] and not fresh.waiting()
+
+
+def test_flags_do_the_same_and_the_password_stays_out_of_the_config_folder(fresh):
+    command = [*fresh.command, "setup", *servers(fresh), "--password-stdin"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=fresh.env, **pipes) as setup:
+        setup.stdin.write(f"{PASSWORD}\n")
+        setup.stdin.close()
+        fresh.reply(fresh.smtp.wait_for("test mail"), "ok")
+        assert "passed every check" in setup.stdout.read()
+    assert setup.returncode == 0
+    files = [file for file in fresh.config_dir.rglob("*") if file.is_file()]
+    assert not any(PASSWORD in file.read_text() for file in files)
+    assert (fresh.state_dir / "password").stat().st_mode & 0o777 == 0o600
+    assert fresh.afk("doctor").returncode == 0
+
+
+def test_a_failure_keeps_what_was_given_and_changes_nothing(fresh):
+    flags = [*servers(fresh, free_port()), "--password-stdin", "--no-test"]
+    failed = fresh.afk("setup", *flags, stdin=PASSWORD)
+    assert failed.returncode == 1 and "IMAP failed: cannot reach" in failed.stdout
+    assert "Fix:" in failed.stdout and not (fresh.config_dir / "afk.json").exists()
+    assert fresh.afk("setup", "--imap", f"127.0.0.1:{fresh.imap.port}", "--no-test").returncode == 0
+    assert written(fresh)["email"] == USER
+    echoed = fresh.afk("setup", "--password", PASSWORD)
+    assert echoed.returncode == 2 and PASSWORD not in echoed.stderr
+
+
+def test_running_it_again_edits_the_originals_long_form(home):
+    home.configure(allowList=[USER], messages={"tool": {"modeOn": "Bye"}})
+    assert home.afk("setup", "--recipient", "phone@example.org", "--no-test").returncode == 0
+    config = written(home)
+    assert config["allowList"] == [USER, "phone@example.org"] and PASSWORD not in str(config)
+    assert (config["messages"], config["tuning"]) == (
+        home.config["messages"],
+        home.config["tuning"],
+    )
+    assert home.afk("doctor").returncode == 0

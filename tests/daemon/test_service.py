@@ -1,0 +1,61 @@
+import shutil
+
+from afk import __version__, paths
+from afk.sandbox.processes import wait_for
+from tests.support.bench import SESSION
+
+
+def test_a_changed_config_applies_and_a_broken_edit_leaves_the_last_one_in_force(daemon):
+    daemon.configure(allowList=["phone@example.org"])
+    wait_for(lambda: "config has changed" in daemon.log())
+    (daemon.config_dir / "afk.json").write_text("{")
+    assert "not valid JSON" in daemon.status()["config"]["problem"]
+    daemon.write("old owner")
+    daemon.settle(daemon.write("new owner", From="phone@example.org"))
+    assert daemon.waiting() == ["new owner"]
+
+
+def test_after_an_upgrade_the_daemon_hands_over_and_loses_nothing(home, tmp_path):
+    installed = shutil.copytree(paths.PACKAGE, tmp_path / "site/afk")
+    home.env["PYTHONPATH"] = str(installed.parent)
+    home.start()
+    asked = home.ask(home.client())
+    home.settle(home.write("waiting", "ses_other"))
+    (installed / "__init__.py").write_text(f'__version__ = "{__version__}.next"')
+    wait_for(lambda: "next listens" in home.log())
+    home.reply(asked, "answer")
+    wait_for(lambda: home.waiting() == ["waiting", "answer"])
+    assert home.status()["daemon"]["pid"] == home.process.pid
+
+
+def test_deleting_the_secret_revokes_every_token(daemon):
+    old = daemon.mail("old token")
+    (daemon.state_dir / "daemon-secret").unlink()
+    wait_for(lambda: daemon.log().count("listens") == 2)
+    daemon.imap.deliver(old)
+    daemon.settle(daemon.write("new token"))
+    assert daemon.waiting() == ["new token"]
+
+
+def test_the_machine_is_kept_awake_only_while_it_is_needed(home):
+    def becomes(state):
+        wait_for(lambda: home.status()["keepAwake"] == state, state)
+
+    home.env["WAKEPY_FAKE_SUCCESS"] = "1"  # wakepy's own switch for machines with no desktop
+    home.start()
+    client = home.client("/nowhere/shop", SESSION)
+    home.switch("on")
+    becomes("holding")
+    client.report(client.session(SESSION, "aborted"))
+    becomes("not needed now")
+    home.configure(keepAwake=False)
+    becomes("off")
+
+
+def test_status_says_where_it_cannot_be_kept_awake(home):
+    home.env["WAKEPY_FORCE_FAILURE"] = "1"
+    home.start()
+    home.client("/nowhere/shop", SESSION)
+    home.switch("on")
+    wait_for(lambda: "cannot work" in home.status()["keepAwake"])
+    assert "keep awake: cannot work here" in home.afk("status").stdout
