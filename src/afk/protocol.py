@@ -57,6 +57,7 @@ class Questions(Wire):
     kind: Literal["question"] = "question"
     id: str
     questions: list[Question]
+    needs_keyboard: bool = False  # the client has no way to answer it
 
 
 Prompt = Annotated[Permission | Questions, Field(discriminator="kind")]

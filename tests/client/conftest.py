@@ -1,10 +1,11 @@
 import pytest
 
 from afk.sandbox.opencode import Opencode
+from afk.sandbox.opencode2 import Opencode2
 from tests.support.world import World
 
 
-@pytest.fixture(scope="session", params=[Opencode], ids=["opencode1"])
+@pytest.fixture(scope="session", params=[Opencode, Opencode2], ids=["opencode1", "opencode2"])
 def kind(request):
     return request.param
 

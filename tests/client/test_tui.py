@@ -1,5 +1,6 @@
 from contextlib import closing
 
+from afk.sandbox.opencode2 import Opencode2
 from afk.sandbox.processes import wait_for
 from tests.support.terminal import Terminal
 
@@ -7,11 +8,15 @@ from tests.support.terminal import Terminal
 def test_a_prompt_on_screen_is_answered_by_mail_and_an_exit_is_reported(own_world):
     world, home = own_world, own_world.home
     home.afk("install")
+    alone = ["--standalone"] if world.kind is Opencode2 else []
     world.model.unclaimed = [world.kind.shell("touch one"), world.kind.shell("touch two")]
-    with closing(Terminal([world.opencode.program], world.project, world.opencode.env)) as tui:
+    with closing(
+        Terminal([world.opencode.program, *alone], world.project, world.opencode.env)
+    ) as tui:
         tui.shows("ctrl+p")
+        wait_for(lambda: world.clients(world.project))
         tui.type("/afk")
-        tui.shows("Leave the screen")
+        tui.shows("Leave the screen")  # the server's command, which must not be the one picked
         tui.press("Enter")
         tui.shows("Mail goes to me@example.test")
         tui.shows("afk: email mode is on")

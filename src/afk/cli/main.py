@@ -1,6 +1,7 @@
 """The command line. Each command's module is imported only when it runs."""
 
 import argparse
+import io
 import sys
 from importlib import import_module
 
@@ -103,6 +104,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a terminal that is not UTF-8
     parser = _parser()
     arguments, unknown = parser.parse_known_args()
     if unknown:  # only the first word: what follows --password must not be echoed

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Link, reason } from "./link.js"
 import { Mirror } from "./mirror.js"
+import { until } from "./turns.js"
 import { post } from "./wire.js"
 
 /** @import { Host, Offer } from "./types.js" */
@@ -49,11 +50,11 @@ export class Client {
     else if (name === "mode") this.#notice = data.notice
     else if (name === "stopped") this.#notice = ""
     else if (name === "trouble") this.#host.toast(data, false).catch(() => {})
-    else if (name === "delivery") this.inTurn(() => this.#deliver(data))
+    else if (name === "delivery") this.#inTurn(() => this.#deliver(data))
   }
 
   /** One job at a time, so that replies keep their order. @param {() => Promise<unknown>} job */
-  inTurn(job) {
+  #inTurn(job) {
     // The daemon offers again whatever was not acked.
     this.#work = this.#work.then(job).catch(() => {})
   }
@@ -84,20 +85,40 @@ export class Client {
       if (directory !== host.directory) return { reason: "elsewhere", directory }
       if (offer.command === "new") {
         const id = await host.create(offer)
-        await host.inject(id, offer)
+        await this.#inject(id, offer)
         return { created: await this.mirror.described(id) }
       }
-      if (offer.command === "stop" || offer.interrupt) await host.abort(offer.sessionID)
-      if (!offer.command) await host.inject(offer.sessionID, offer)
+      if (offer.command === "stop" || offer.interrupt) {
+        await host.abort(offer.sessionID)
+        await until(() => !this.mirror.isBusy(offer.sessionID))
+      }
+      if (!offer.command) await this.#inject(offer.sessionID, offer)
     }
     this.#unacked.add(offer.key)
     return {}
   }
 
+  /** An image that opencode cannot decode fails the whole message. @param {string} id @param {Offer} offer */
+  async #inject(id, offer) {
+    try {
+      await this.#host.inject(id, offer)
+    } catch (error) {
+      if (!offer.images?.length) throw error
+      await this.#host.inject(id, { ...offer, images: [] })
+    }
+  }
+
+  /** A reply that was stored during a turn may have missed it. @param {string} sessionID */
+  wakeLater(sessionID) {
+    this.#inTurn(() => this.#host.wake(sessionID))
+  }
+
   /** What the system prompt gains. Subagents cannot use the tools. @param {string} sessionID */
   async noticeFor(sessionID) {
     await this.#firstContact
-    return this.#notice && !(await this.mirror.described(sessionID)).parentID ? this.#notice : ""
+    if (!this.#notice) return ""
+    const session = await this.mirror.described(sessionID).catch(() => undefined)
+    return session?.parentID ? "" : this.#notice
   }
 
   /** @param {string} name @param {unknown} args @param {string} sessionID @returns {Promise<string>} */
@@ -123,8 +144,13 @@ export class Client {
     return this.#link.switchMode(mode)
   }
 
+  async sendLastReport() {
+    await Promise.race([this.mirror.flush(), sleep(LAST_REPORT_MS, 0, { ref: false })])
+  }
+
   async close() {
-    await Promise.race([this.mirror.close(), sleep(LAST_REPORT_MS, 0, { ref: false })])
+    this.mirror.close()
+    await this.sendLastReport()
     this.#link.close()
   }
 }

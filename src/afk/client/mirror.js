@@ -111,7 +111,6 @@ export class Mirror {
   /** opencode goes on to abort its turns as it exits, which must not read as the user's abort. */
   close() {
     this.#closed = true
-    return this.flush()
   }
 
   /** Sends what has changed or, after a connect, everything. */

@@ -41,8 +41,8 @@ export function plugin(command, solid, opentui) {
     return { slashes, toggle, badge, close: () => link.close() }
   }
 
-  // The server has commands of the same names, for other front ends. An alias equal to the name
-  // matches twice, which ranks these above them in the list that Enter picks from.
+  // The server has commands of the same names, for other front ends. An alias or description
+  // equal to the name matches twice, which ranks these above them in the list that Enter picks from.
   return {
     id: "afk-tui",
 
@@ -63,6 +63,28 @@ export function plugin(command, solid, opentui) {
       })
       api.slots.register({ slots: { app_bottom: badge } })
       api.lifecycle.onDispose(close)
+    },
+
+    /** opencode 2. @param {any} context */
+    setup(context) {
+      const show = (/** @type {object} */ toast) => context.ui.toast.show(toast)
+      const { slashes, toggle, badge, close } = start(show)
+      const commands = [
+        ...slashes.map(({ name, description, run }) => ({
+          id: `afk.${name}`,
+          title: description,
+          description: name,
+          slash: { name },
+          run,
+        })),
+        { id: "afk.toggle", title: toggle.description, bind: toggle.key, run: toggle.run },
+      ].map((one) => ({ palette: true, ...one }))
+      context.keymap.layer(() => ({ mode: "global", commands }))
+      context.ui.slot({ append: "app", render: badge })
+      context.data.listen((/** @type {any} */ { details }) => {
+        if (details.type === "rpc.afk.toast") show(details.data)
+      })
+      return close
     },
   }
 }

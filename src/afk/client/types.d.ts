@@ -15,6 +15,7 @@ export interface Permission {
 
 export interface Questions {
   kind: "question"
+  needsKeyboard?: boolean
   id: string
   questions: {
     text: string
@@ -70,6 +71,8 @@ export interface Host {
   /** Undefined if there is no such session. */
   describe(sessionID: string): Promise<SessionFacts | undefined>
   inject(sessionID: string, offer: Offer): Promise<void>
+  /** Starts a turn on an injected reply that an idle session has not taken up. */
+  wake(sessionID: string): Promise<void>
   create(offer: Offer): Promise<string>
   /** False if the prompt is no longer open. */
   answer(answer: Answer, text: string): Promise<boolean>

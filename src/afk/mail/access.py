@@ -73,6 +73,7 @@ async def credential(server: Server) -> str:
         return ""
     # Only the first line: `pass` prints notes below the password.
     secret = output.decode("utf-8-sig", "replace").strip().partition("\n")[0].strip()
+    secret = secret.replace("\xa0", " ")  # as an app password is copied from a web page
     if not (secret and secret.isprintable()):
         raise LoginRefused(f'"{key}" gives no usable text')
     return secret

@@ -6,7 +6,7 @@ from afk.letter import one_line
 from afk.protocol import Delivery
 from afk.relay import attachments
 from afk.relay.context import Context
-from afk.relay.frame import frame, frame_file
+from afk.relay.frame import frame, frame_answers, frame_file
 from afk.store.records import Session
 
 TITLE_LENGTH = 60
@@ -29,7 +29,9 @@ def named(cx: Context, delivery: Delivery, session: Session) -> dict[str, Any]:
         offer["directory"] = session.report.directory
     elif answer := delivery.answer:
         offer["answer"] = answer.wire()
-        if answer.decision != "reject":
+        if answer.answers and (ask := cx.asks.get(answer.ask)):
+            offer["texts"] = [frame_answers([q.text for q in ask.questions], answer.answers)]
+        elif answer.decision != "reject":
             offer["texts"] = []
     elif not delivery.command:
         # The next try may be hours off, and the text would wait for it.

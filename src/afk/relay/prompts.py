@@ -26,6 +26,9 @@ class Prompts:
         session.mailed_prompts = open_ids
         cx.sessions.save(session)
         for prompt in new:
+            if isinstance(prompt, Questions) and prompt.needs_keyboard:
+                cx.notice(session.session_id, "needsKeyboard", what=prompt_letters.summary(prompt))
+                continue
             asked = prompt.questions if isinstance(prompt, Questions) else []
             ask = Ask(
                 key="",

@@ -58,6 +58,14 @@ class Mailbox(ImapServer):
     def __init__(self, port: int) -> None:
         self.port, self.user = port, uuid.uuid4().hex
 
+    def drop_in(self, *mails: bytes) -> None:
+        """Makes them all arrive at one moment, by copying them from another folder."""
+        with self.session() as client:
+            client.create("Staging")
+            self.deliver(*mails, folder="Staging")
+            client.select("Staging")
+            client.copy("1:*", "INBOX")
+
     def close(self) -> None:
         pass
 

@@ -70,6 +70,7 @@ class Opencode:
     """`opencode serve` of version 1, and the calls that a person's front end makes."""
 
     package = "opencode-ai@1.19.5"
+    headers: dict[str, str] = {}
 
     def __init__(self, home: Home, model: Model) -> None:
         self.program = str(install(self.package))
@@ -106,7 +107,11 @@ class Opencode:
 
     def request(self, method: str, path: str, directory: Path, body: Any = None) -> tuple[int, Any]:
         return http.request(
-            self.port, method, path, body, {"x-opencode-directory": quote(str(directory))}
+            self.port,
+            method,
+            path,
+            body,
+            self.headers | {"x-opencode-directory": quote(str(directory))},
         )
 
     def call(self, method: str, path: str, directory: Path, body: Any = None) -> Any:

@@ -1,15 +1,12 @@
 // What afk does in opencode 1.
 
 import { basename } from "node:path"
-import { setTimeout as sleep } from "node:timers/promises"
 import { pathToFileURL } from "node:url"
 import { toastOf } from "../toast.js"
+import { messageID, until } from "../turns.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Answer, Host, Offer } from "../types.js" */
-
-export const OUR_MESSAGE = "msg_afk_"
-const SETTLE_MS = 3000
 
 /** @implements {Host} */
 export class Opencode1 {
@@ -74,10 +71,9 @@ export class Opencode1 {
 
   /** @param {string} id @param {Offer} offer */
   async inject(id, offer) {
-    const messageID = OUR_MESSAGE + offer.key
-    /** @param {number} index */
-    const partID = (index) => `prt_afk_${offer.key}_${String(index).padStart(4, "0")}`
-    const stored = await this.#call("get", `/session/${id}/message/${messageID}`)
+    const partID = (/** @type {number} */ index) =>
+      `prt_afk_${offer.key}_${String(index).padStart(4, "0")}`
+    const stored = await this.#call("get", `/session/${id}/message/${messageID(offer)}`)
     if (!stored?.parts.some((/** @type {any} */ part) => part.id === partID(0))) {
       const texts = offer.texts.map((text) => ({ type: "text", text }))
       const images = (offer.images ?? []).map(({ path, mime }) => ({
@@ -86,24 +82,12 @@ export class Opencode1 {
         filename: basename(path),
         url: pathToFileURL(path).href,
       }))
-      const settings = await this.#settingsOf(id)
-      // Only a prompt with noReply is stored by the time that it returns. Parts sort by id, and
-      // the first is written last, so that finding it means that all are there.
-      /** @param {object[]} parts */
-      const store = (parts) => {
-        const numbered = parts.map((part, index) => ({ ...part, id: partID(index) }))
-        const body = {
-          ...settings,
-          messageID,
-          noReply: true,
-          parts: [...numbered.slice(1), numbered[0]],
-        }
-        return this.#call("post", `/session/${id}/message`, { body })
-      }
-      await store([...texts, ...images]).catch((error) => {
-        if (!images.length) throw error
-        return store(texts) // an image that opencode cannot decode fails the whole message
-      })
+      // Parts sort by id, and the first is written last, so finding it means that all are there.
+      const [first, ...rest] = [...texts, ...images].map((part, n) => ({ ...part, id: partID(n) }))
+      // Only a prompt with noReply is stored by the time that it returns.
+      const message = { messageID: messageID(offer), noReply: true, parts: [...rest, first] }
+      const body = { ...(await this.#settingsOf(id)), ...message }
+      await this.#call("post", `/session/${id}/message`, { body })
     }
     this.unanswered.add(id)
     await this.wake(id)
@@ -141,7 +125,6 @@ export class Opencode1 {
   /** @param {string} id */
   async abort(id) {
     await this.#call("post", `/session/${id}/abort`)
-    await until(() => !this.#mirror().isBusy(id))
   }
 
   /** @param {string} message @param {boolean} well */
@@ -153,12 +136,6 @@ export class Opencode1 {
 /** @param {any[] | undefined} list */
 export const todos = (list) =>
   (list ?? []).map(({ content, status }) => ({ text: content, status }))
-
-/** Events trail the call that caused them. @param {() => boolean} condition */
-async function until(condition) {
-  const deadline = Date.now() + SETTLE_MS
-  while (!condition() && Date.now() < deadline) await sleep(5)
-}
 
 /** Under `serve` these calls are real HTTP, and would follow HTTP_PROXY. @param {string} host */
 function bypassProxy(host) {

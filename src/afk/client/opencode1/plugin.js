@@ -2,15 +2,16 @@
 
 import { Client } from "../client.js"
 import manifest from "../manifest.json" with { type: "json" }
+import { isOurMessage } from "../turns.js"
 import { translator } from "./events.js"
-import { Opencode1, OUR_MESSAGE } from "./host.js"
+import { Opencode1 } from "./host.js"
 
 /** @param {any} input @param {string[]} command */
 export function opencode1(input, command) {
   /** @type {Opencode1} */
   const host = new Opencode1(input, () => client.mirror)
   const client = new Client(host, command)
-  const translate = translator(client.mirror, (id) => client.inTurn(() => host.wake(id)))
+  const translate = translator(client.mirror, (id) => client.wakeLater(id))
   const tools = new Map(Object.entries(manifest.tools))
   const commands = new Map(Object.entries(manifest.commands))
 
@@ -21,7 +22,7 @@ export function opencode1(input, command) {
 
     async "chat.message"({ sessionID, messageID }, { parts }) {
       const typed = parts.some((/** @type {any} */ part) => !part.synthetic)
-      if (typed && !messageID?.startsWith(OUR_MESSAGE))
+      if (typed && !isOurMessage(messageID))
         client.mirror.change(sessionID, { typedAt: Date.now() })
     },
 
@@ -35,7 +36,7 @@ export function opencode1(input, command) {
 
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       if (!sessionID || system[0]?.startsWith("You are a title generator")) return
-      const notice = await client.noticeFor(sessionID).catch(() => "")
+      const notice = await client.noticeFor(sessionID)
       if (notice) system[0] += `\n\n${notice}` // some providers take only one system message
     },
 

@@ -1,0 +1,111 @@
+// opencode 2's events, in afk's words.
+
+import { isOurMessage } from "../turns.js"
+import { callKey } from "./questions.js"
+
+/** @import { Mirror } from "../mirror.js" */
+/** @import { Activity, Permission, Questions } from "../types.js" */
+/** @import { Opencode2 } from "./host.js" */
+
+/** The event lacks the command's `cd` and operators; the tool's input has all. @param {any} asked @param {any} input @returns {Permission} */
+function permission({ id, action, resources, save, metadata }, input) {
+  const { files = [], ...more } = metadata ?? {}
+  const changes = files.map((/** @type {any} */ file) => ({ path: file.file, diff: file.patch }))
+  const { command, ...rest } = changes.length ? {} : (input ?? {})
+  const isShell = typeof command === "string"
+  const details = { ...more, ...(isShell ? rest : changes.length ? {} : input) }
+  return {
+    kind: "permission",
+    id,
+    action,
+    command: isShell ? command : "",
+    targets: resources,
+    changes,
+    details,
+    always: save ?? [],
+  }
+}
+
+/** @param {any} form @param {boolean} needsKeyboard @returns {Questions} */
+function questions({ id, title, fields }, needsKeyboard) {
+  const asked = fields.map((/** @type {any} */ field) => ({
+    text: field.description ?? field.title ?? title,
+    options: field.options ?? [],
+    multiple: field.type === "multiselect",
+  }))
+  return { kind: "question", id, questions: asked, needsKeyboard }
+}
+
+/**
+ * @param {Mirror} mirror @param {Opencode2} host
+ * @param {Map<string, (answers: string[][], text: string) => void>} runningQuestions
+ * @param {(sessionID: string) => void} onIdle
+ */
+export function translator(mirror, host, runningQuestions, onIdle) {
+  /** The input of each tool call that is under way. @type {Map<string, unknown>} */
+  const inputs = new Map()
+
+  /** @param {string} id @param {Activity} activity @param {string} [problem] */
+  function end(id, activity, problem) {
+    mirror.ended(id, activity, problem)
+    onIdle(id)
+  }
+
+  /** @param {string} id @param {any} form */
+  function closeForm(id, form) {
+    host.questions.delete(form.id)
+    mirror.answered(id, form.id)
+  }
+
+  /** @type {Record<string, (id: string, data: any) => void>} */
+  const handlers = {
+    "session.execution.started": (id) => mirror.started(id),
+    "session.execution.succeeded": (id) => end(id, "idle"),
+    "session.execution.failed": (id, { error }) => end(id, "failed", error.message),
+    // A bare reject ends the turn with another reason.
+    "session.execution.interrupted": (id, { reason }) =>
+      end(id, reason === "user" ? "aborted" : "idle"),
+    "session.retry.scheduled": (id, { attempt, error, at }) =>
+      mirror.retrying(id, attempt <= 2, error.message, at),
+    "session.inbox.enqueued"(id, { inboxID, item }) {
+      if (item.type === "user" && !isOurMessage(inboxID)) mirror.change(id, { typedAt: Date.now() })
+    },
+    "session.inbox.delivered": (_, { inboxID }) => host.undelivered.delete(inboxID),
+    "session.renamed": (id, { title }) => mirror.has(id) && mirror.change(id, { title }),
+    "session.moved": () => {},
+    "session.deleted": (id) => mirror.ended(id, "deleted"),
+    "session.reasoning.started": (id) => mirror.answering(id),
+    "session.text.started": (id) => mirror.answering(id),
+    "session.text.ended": (id, { assistantMessageID, text }) =>
+      mirror.wrote(id, assistantMessageID, text),
+    "session.tool.input.started"(id, { name }) {
+      mirror.answering(id)
+      mirror.get(id).lastTool = name
+    },
+    "session.tool.called": (id, call) => inputs.set(callKey(id, call.id), call.input),
+    "session.tool.success": (id, call) => inputs.delete(callKey(id, call.id)),
+    "session.tool.failed": (id, call) => inputs.delete(callKey(id, call.id)),
+    "permission.asked": (id, asked) =>
+      mirror.asked(id, permission(asked, inputs.get(callKey(id, asked.source?.id)))),
+    "permission.replied": (id, { requestID }) => mirror.answered(id, requestID),
+    "form.created"(id, { form }) {
+      const answer = runningQuestions.get(callKey(id, form.metadata?.tool?.id))
+      if (answer) host.questions.set(form.id, answer)
+      mirror.asked(id, questions(form, !answer))
+    },
+    "form.replied": closeForm,
+    "form.cancelled": closeForm,
+  }
+
+  /** Each directory's plugin gets the events of every directory. @type {Map<string, boolean>} */
+  const isOurs = new Map()
+
+  return async (/** @type {any} */ { type, data }) => {
+    const handle = handlers[type]
+    const id = handle && (data.sessionID ?? data.form?.sessionID)
+    if (!id) return
+    if (type === "session.moved") isOurs.delete(id)
+    if (!isOurs.has(id)) isOurs.set(id, (await host.describe(id))?.directory === host.directory)
+    if (isOurs.get(id)) handle(id, data)
+  }
+}

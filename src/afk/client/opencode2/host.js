@@ -1,0 +1,108 @@
+// What afk does in opencode 2.
+
+import { basename } from "node:path"
+import { pathToFileURL } from "node:url"
+import { toastOf } from "../toast.js"
+import { messageID, until } from "../turns.js"
+
+/** @import { Mirror } from "../mirror.js" */
+/** @import { Answer, Host, Offer } from "../types.js" */
+
+/** @implements {Host} */
+export class Opencode2 {
+  storage = "opencode-2"
+  /** Prompts in a session's inbox that no turn has taken up, by id. @type {Map<string, any>} */
+  undelivered = new Map()
+  /** Ends an open question, by its form's id. @type {Map<string, (answers: string[][], text: string) => void>} */
+  questions = new Map()
+  /** Carries toasts to the TUI plugin. @type {any} */
+  rpc
+  #mirror
+
+  /** @param {any} context @param {() => Mirror} mirror */
+  constructor(context, mirror) {
+    this.context = context
+    /** @type {string} */
+    this.directory = context.location.directory
+    this.#mirror = mirror
+  }
+
+  async version() {
+    return `opencode ${this.context.app.version}`
+  }
+
+  /** @param {string} sessionID */
+  async describe(sessionID) {
+    try {
+      const { location, title, parentID } = await this.context.session.get({ sessionID })
+      return { directory: location.directory, title, parentID }
+    } catch (error) {
+      if (/** @type {any} */ (error)._tag === "Session.NotFoundError") return undefined
+      throw error
+    }
+  }
+
+  /** @param {string} sessionID @param {Offer} offer */
+  async inject(sessionID, offer) {
+    const id = messageID(offer)
+    // Prompting again with the same id stores nothing, but would look like a turn.
+    const messages = await this.context.session.context({ sessionID })
+    if (messages.some((/** @type {any} */ message) => message.id === id)) return
+    const files = (offer.images ?? []).map(({ path }) => ({
+      uri: pathToFileURL(path).href,
+      name: basename(path),
+    }))
+    const prompt = { sessionID, id, text: offer.texts.join("\n\n"), files }
+    const wasBusy = this.#mirror().isBusy(sessionID)
+    this.undelivered.set(id, prompt)
+    await this.context.session.prompt(prompt).catch((/** @type {unknown} */ error) => {
+      this.undelivered.delete(id)
+      throw error
+    })
+    // After a crash nothing takes a prompt out of the inbox, so the ack waits for that.
+    if (!wasBusy) await until(() => !this.undelivered.has(id))
+  }
+
+  /** An abort leaves prompts in the inbox. @param {string} sessionID */
+  async wake(sessionID) {
+    for (const [id, prompt] of this.undelivered) {
+      if (prompt.sessionID !== sessionID || this.#mirror().isBusy(sessionID)) continue
+      this.undelivered.delete(id)
+      await this.context.session.prompt(prompt)
+    }
+  }
+
+  /** @param {Offer} offer */
+  async create({ key, title }) {
+    const location = { directory: this.directory }
+    return (await this.context.session.create({ id: `ses_afk${key}`, title, location })).id
+  }
+
+  /** @param {Answer} answer @param {string} text */
+  async answer({ sessionID, promptId: requestID, decision, answers }, text) {
+    if (answers) {
+      const end = this.questions.get(requestID)
+      end?.(answers, text)
+      return Boolean(end)
+    }
+    const open = await this.context.permission.list({ sessionID })
+    if (!open.some((/** @type {any} */ asked) => asked.id === requestID)) return false
+    await this.context.permission.reply({
+      sessionID,
+      requestID,
+      decision,
+      ...(text && { message: text }),
+    })
+    return true
+  }
+
+  /** @param {string} sessionID */
+  async abort(sessionID) {
+    await this.context.session.interrupt({ sessionID })
+  }
+
+  /** @param {string} message @param {boolean} well */
+  async toast(message, well) {
+    await this.rpc?.events.emit("toast", toastOf(message, well))
+  }
+}

@@ -1,0 +1,83 @@
+// What opencode 2 sets up for each directory.
+
+import { Client } from "../client.js"
+import manifest from "../manifest.json" with { type: "json" }
+import { translator } from "./events.js"
+import { Opencode2 } from "./host.js"
+import { makeAnswerable } from "./questions.js"
+
+const LOADED_MS = 2000
+
+// opencode unloads a directory that has been idle for an hour, and replies come later than that.
+// So a client outlives its plugin: the old context can still prompt, which loads the plugin again.
+const shared = /** @type {{afkClients?: Map<string, ReturnType<typeof connect>>}} */ (globalThis)
+
+/** @param {any} context @param {string[]} command */
+function connect(context, command) {
+  /** @type {Opencode2} */
+  const host = new Opencode2(context, () => client.mirror)
+  const client = new Client(host, command)
+  const runningQuestions = new Map()
+  const translate = translator(client.mirror, host, runningQuestions, (id) => client.wakeLater(id))
+  return { host, client, runningQuestions, translate }
+}
+
+/** @param {any} context @param {string[]} command */
+export async function opencode2(context, command) {
+  shared.afkClients ??= new Map()
+  const { directory } = context.location
+  const connection = shared.afkClients.get(directory) ?? connect(context, command)
+  shared.afkClients.set(directory, connection)
+  const { host, client, runningQuestions, translate } = connection
+  host.context = context
+
+  const addCommands = () =>
+    context.command.transform((/** @type {any} */ commands) => {
+      for (const [name, { mode, description }] of Object.entries(manifest.commands)) {
+        async function execute() {
+          const { message, well } = await client.switchMode(mode)
+          await host.toast(message, well)
+          if (!well) throw new Error(message) // front ends with no toast show this
+        }
+        commands.add({ name, description, execute })
+      }
+    })
+  // The last to be added wins, and the templates in commands/ are added after this setup.
+  const overrideTemplates = () => addCommands().catch(() => {})
+  const afterReload = setTimeout(overrideTemplates, LOADED_MS)
+
+  const unloaded = new AbortController()
+  async function listen() {
+    for await (const event of context.event.subscribe({ signal: unloaded.signal })) {
+      if (event.type === "plugin.updated" && event.location?.directory === directory)
+        await overrideTemplates()
+      await translate(event).catch(() => {})
+    }
+  }
+  listen().catch(() => {})
+
+  await context.tool.transform((/** @type {any} */ tools) => {
+    tools.update("question", (/** @type {any} */ tool) => makeAnswerable(tool, runningQuestions))
+    for (const [name, { description, properties, required }] of Object.entries(manifest.tools)) {
+      /** @param {unknown} args @param {{sessionID: string}} call */
+      const execute = async (args, call) => ({
+        content: await client.callTool(name, args, call.sessionID),
+      })
+      const input = { type: "object", properties, required }
+      tools.add({ name, description, input, options: { codemode: false }, execute })
+    }
+  })
+  await context.session.hook("context", async (/** @type {any} */ { sessionID, system }) => {
+    client.mirror.started(sessionID) // a turn that loaded this plugin began before it listened
+    const text = await client.noticeFor(sessionID)
+    if (text) system.push({ type: "text", text })
+  })
+  const events = { toast: { schema: { type: "object" } } }
+  host.rpc = await context.rpc.register({ id: "afk", methods: {}, events }, {})
+
+  return () => {
+    clearTimeout(afterReload)
+    unloaded.abort()
+    return client.sendLastReport()
+  }
+}

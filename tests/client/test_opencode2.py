@@ -1,0 +1,84 @@
+"""What only opencode 2 has."""
+
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from afk.sandbox.opencode import Opencode
+from afk.sandbox.opencode2 import Opencode2
+from afk.sandbox.processes import free_port, wait_for
+from tests.support.terminal import Terminal
+from tests.support.world import decision
+
+pytestmark = pytest.mark.parametrize("kind", [Opencode2], ids=["opencode2"], indirect=True)
+
+
+def test_a_reply_wakes_a_directory_that_opencode_has_unloaded(world):
+    directory = world.directory()
+    session = world.session(
+        decision(), "waiting", world.kind.shell("touch woken"), directory=directory
+    ).run()
+    world.opencode.call("DELETE", "/debug/location", directory)
+    wait_for(
+        lambda: (
+            str(directory) not in str(world.opencode.call("GET", "/debug/location", world.project))
+        )
+    )
+    world.home.reply(session.mail("Which database?"), "SQLite")
+    world.home.reply(session.mail("touch woken"), "yes")
+    wait_for((directory / "woken").exists)
+    assert len(world.clients(directory)) == 1
+
+
+def test_a_form_that_no_plugin_can_answer_is_mailed_for_the_keyboard(world):
+    session = world.session().run()
+    form = {"title": "Sign in", "fields": [{"key": "q0", "title": "Your PIN", "type": "string"}]}
+    world.opencode.call("POST", f"/session/{session.id}/form", world.project, form)
+    session.mail("Your PIN", "at the keyboard")
+    assert not session.asks()
+    session.answer_question("1234")
+
+
+def test_both_versions_share_one_install_daemon_and_directory(own_world):
+    world = own_world
+    older = Opencode(world.home, world.model)
+    world.callback(older.stop)
+    world.home.afk("install")
+    older.start()  # first, as opencode 1 cannot open a database that opencode 2 has created
+    older.create(world.project, "makes the database")
+    world.start()
+    world.open(world.project, older, clients=2)
+    sessions = [world.session(opencode=one) for one in (older, world.opencode)]
+    for session in sessions:
+        session.write(f"for {session.id}")
+    for session in sessions:
+        session.hears(f"for {session.id}")
+    for command in ("status", "doctor"):
+        shown = world.home.afk(command).stdout
+        assert "opencode 1.19.5" in shown and "opencode 2.2.5" in shown
+
+
+def test_the_shared_service_goes_on_by_mail_after_its_tui_has_closed(own_world):
+    world, home = own_world, own_world.home
+
+    def service(*arguments):
+        command = [world.opencode.program, "service", *arguments]
+        subprocess.run(command, env=world.opencode.env, check=True, capture_output=True)
+
+    home.afk("install")
+    service("set", "port", str(free_port()))
+    world.callback(service, "stop")
+    world.model.unclaimed = [world.kind.shell("touch one"), "all done"]
+    with closing(Terminal([world.opencode.program], world.project, world.opencode.env)) as tui:
+        tui.shows("ctrl+p")
+        wait_for(lambda: world.clients(world.project))
+        tui.type("/afk ")
+        tui.press("Enter")
+        tui.shows("Mail goes to me@example.test")
+        tui.type("make the file")
+        tui.press("Enter")
+        mail = world.smtp.wait_for("touch one")
+    home.reply(mail, "yes")
+    world.smtp.wait_for("all done")
+    assert (world.project / "one").exists() and not world.smtp.matching("is gone")
