@@ -60,6 +60,8 @@ def test_a_paste_styled_as_a_quote_is_shown() -> None:
         ("<pre>if a:\n\tb()</pre>", "if a:\n\tb()"),
         ('a<br><span style="white-space:pre">\t</span>b', "a\n\tb"),
         ("<p>one\n  line</p><p>two</p>", "one line\n\ntwo"),
+        ("<p>one<p>two<p class=MsoNormal>three<p>four", "one\n\ntwo\n\nthree\n\nfour"),
+        ("<ol><li>a<li>b<li style='display:none'>x<li>d", "1. a\n2. b\n4. d"),
         ("<p class=MsoNormal>one</p>\n<p class=MsoNormal>two</p>", "one\ntwo"),
         ("<ol start=2><li>a<ul><li>b</ul><li>c</ol>", "2. a\n  - b\n3. c"),
         ("<table><tr><td>a<td>b<tr><td>c</table>", "a\tb\nc"),

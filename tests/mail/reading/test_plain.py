@@ -18,6 +18,7 @@ INTRODUCTIONS = [
     "afk (shop) <afk@example.com>\n于2026年3月3日周二 09:15写道：",
     '在 2026-03-03 09:15:00，"afk" <afk@example.com> 写道：',
     "---- afk wrote ----",
+    '----- "afk" <afk@example.com> wrote:',
     HEADER_BLOCK,
     f"________________________________\n{HEADER_BLOCK}",
     f"-----Original Message-----\n{HEADER_BLOCK}",
@@ -46,6 +47,19 @@ def test_inline_answers_keep_the_line_they_answer() -> None:
     assert result.own_words.split() == ["Redis", "No"]
 
 
+def test_attribution_without_a_verb() -> None:
+    assert plain(f"ok\n\n2026/3/3 afk <afk@example.com>\n\n{marked(SENT)}").text == "ok"
+
+
+def test_the_sent_mail_below_an_unknown_title_is_history() -> None:
+    text = "No.\n\n--- Neges wreiddiol ---"
+    assert plain(f"{text}\n{HEADER_BLOCK}\n\n{SENT}", SENT).text == text
+
+
+def test_only_a_huge_gap_is_shortened() -> None:
+    assert plain("a" + "\n" * 9 + "b" + "\n" * 999 + "c").text.count("\n") == 9 + 50
+
+
 def test_attribution_inside_the_quote() -> None:
     assert plain(f"ok\n\n> {ATTRIBUTION}\n>\n{marked(SENT)}").text == "ok"
 
@@ -65,6 +79,9 @@ def test_words_on_the_line_of_the_attribution() -> None:
         "Date: 3 March 2026\nPlace: the office",
         "作者写道：\n先备份",
         f"Look:\n\n---------- Forwarded message ---------\n{HEADER_BLOCK}\n\nThe disk is full.",
+        f"Look:\n\n-------- Neges wedi'i hanfon ymlaen --------\n{HEADER_BLOCK}\n\nIt is full.",
+        "看：\n\n---- 转来的信 ----\n主题: 磁盘\n日期: 2026-03-03\n发件人: ops\n\n满了。",
+        "2026/3/3 Kim <kim@example.com>\nsigned it off",
     ],
 )
 def test_text_that_only_resembles_a_quote(text: str) -> None:

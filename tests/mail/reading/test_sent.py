@@ -116,6 +116,14 @@ def test_a_link_pasted_into_the_quote() -> None:
     assert result.text == "https://example.com/new"
 
 
+def test_a_question_mark_typed_into_the_quote() -> None:
+    assert plain(outlook("yes", f"{SENT}?"), SENT).own_words.split() == ["yes", "?"]
+
+
+def test_an_answer_made_of_words_that_an_excerpt_left_out() -> None:
+    assert plain(outlook("", f"{QUESTION}\nthe main cache"), SENT).own_words == "the main cache"
+
+
 def test_words_typed_in_place_of_the_quote() -> None:
     assert plain(outlook("yes", "but wait"), SENT).own_words == "yes\n\nbut wait"
 

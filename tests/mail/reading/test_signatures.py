@@ -15,6 +15,7 @@ QUOTE = f"{ATTRIBUTION}\n{marked(SENT)}"
         "Sent from Yahoo Mail for iPhone",
         "Sent from my Android device with K-9 Mail. Please excuse my brevity.",
         "Von meinem iPad gesendet",
+        "Diese Nachricht wurde von meinem Android-Gerät mit K-9 Mail gesendet.",
         "Envoyé de mon iPhone",
         "Enviado desde mi iPhone",
         "Отправлено с iPhone",

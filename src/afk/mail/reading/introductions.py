@@ -28,6 +28,8 @@ _ON_DATE = re.compile(rf"(?:\b(?:{_ON}) (?:[^\W\d]{{2,12}}+[.,]{{0,2}} ){{0,3}}|
 _DATE_FIRST = re.compile(r"(?:[^\W\d]{2,12}+[.,]{0,2} ){0,2}\d")
 # Every introduction has an address, a date or a ruled title within a few lines.
 _CLUE = re.compile(rf"@|(?:19|20)\d\d|\d[./-]\d\d?[./-]\d|^[{_RULE}]{{2,}}+\w")
+_RULED_TITLE = re.compile(r"-{3,}+ ?\w[^-]{0,60}+-{3,}")
+_DATE_AND_SENDER = re.compile(r"\d{4}/\d\d?/\d\d? [^<>]*+<[^<>@]++@[^<>]++>")
 _REACH = 6
 _CLUE_RUN = re.compile(rb"\x01(?:\x00{0,%d}+\x01)*+" % (2 * _REACH))
 _FIELD = re.compile(r"\*{0,2}([^:：\t*]{1,20}+)\*{0,2} ?[:：\t]")
@@ -42,7 +44,7 @@ def find_introductions(lines: list[str], quoted: bytes) -> list[Introduction]:
         if index < free or not line or len(line) > _MAX_LINE:
             continue
         introduction = _banner(line, index) or _header_block(lines, index)
-        if not introduction and line.endswith(_ATTRIBUTION_ENDS):
+        if not introduction and (line.endswith(_ATTRIBUTION_ENDS) or _DATE_AND_SENDER.match(line)):
             introduction = _attribution(lines, quoted, index, free)
         if introduction:
             _add(found, introduction, lines, free)
@@ -67,7 +69,7 @@ def is_attribution(line: str) -> bool:
         return True
     if not _WROTE.search(line):
         return False
-    if line.startswith("--") and line.endswith("--"):
+    if line.startswith("--") and (has_address or line.endswith("--")):
         return True
     if _DATE.search(line):
         return has_address or bool(_TIME.search(line) or _ON_DATE.match(line))
@@ -81,6 +83,9 @@ def _add(found: list[Introduction], new: Introduction, lines: list[str], free: i
         above -= 1
     if above > free and len(lines[above - 1]) > 3 and not lines[above - 1].strip(_RULE):
         new = new._replace(start=above - 1)
+    elif any(map(_RULED_TITLE.fullmatch, lines[max(above - 2, free) : above])):
+        # A title in unknown words may say "forwarded", and then what follows is meant to be read.
+        new = new._replace(forwarded=True)
     if found and above == free and not new.words_before and _banner(lines[free - 1], 0):
         found[-1] = found[-1]._replace(end=new.end)
     else:
@@ -152,9 +157,10 @@ def _attribution(lines: list[str], quoted: bytes, last: int, free: int) -> Intro
             if start > free and not _ON_DATE.search(top) and _goes_on(lines[start - 1], top):
                 start -= 1
             return Introduction(start, last + 1, _words_before(lines[start]))
-    # Without a date, only the quote marks that follow make it certain.
+    # Without a date or a verb, only the quote marks that follow make it certain.
     following = next((i for i in range(last + 1, min(last + 4, len(lines))) if lines[i]), last)
-    if quoted[following] > quoted[last] and ADDRESS.search(line) and _WROTE.search(line):
+    is_likely = _DATE_AND_SENDER.fullmatch(line) or (ADDRESS.search(line) and _WROTE.search(line))
+    if is_likely and quoted[following] > quoted[last]:
         return Introduction(last, last + 1)
     return None
 

@@ -15,6 +15,7 @@ _PUNCTUATION = re.compile(
 )
 _UNSHOWN = re.compile(
     r"(?:https?://|mailto:)[^\s<>()\]]*+"
+    r"|: /(?:yes|no|always) *+$"  # the plain part spells out what a button would send
     r"|^[ \t>]*+(?:```|~~~)[\w+-]*+$"
     r"|^[ \t>#*_|+-]*+(?:\d{1,9}[.)]|\[[ x]\])(?=[*_]*+[ \t]++\S)",
     re.M,

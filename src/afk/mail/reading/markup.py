@@ -140,7 +140,12 @@ class _Layout:
 
     def _open_container(self, tag: str, attributes: str) -> None:
         if tag in ("p", "li") and self.stack and self.stack[-1][0] == tag:
-            self.end_block()  # their end tags are optional
+            # Their end tags are optional.
+            _, outer_style, spaced = self.stack[-1]
+            self.end_block(spaced)
+            if not attributes and outer_style is self.style:  # it can stand in for this one
+                self.bullet = self._next_bullet() if tag == "li" else self.bullet
+                return
             self._pop()
         hints = attributes.lower()
         spaced = tag in _PARAGRAPHS and not _TIGHT.search(hints) and not self.list_numbers

@@ -1,9 +1,14 @@
 """A text/plain part as lines."""
 
+import re
 from email.message import Message
 
 from .decoding import header, parameter, text_of, unescape
 from .page import SIGNATURE_DELIMITER
+
+# Each line costs time, and no layout needs more blank ones in a row.
+_MAX_GAP = "\n" * 50
+_LONGER_GAP = re.compile(f"{_MAX_GAP}\n++")
 
 
 def plain_lines(part: Message, mail: Message) -> list[str]:
@@ -11,7 +16,7 @@ def plain_lines(part: Message, mail: Message) -> list[str]:
     # QQ Mail leaves HTML entities in its plain text.
     if "qqmail" in header(mail, "x-mailer").lower().replace(" ", ""):
         text = unescape(text)
-    lines = text.replace("\xa0", " ").split("\n")
+    lines = _LONGER_GAP.sub(_MAX_GAP, text).replace("\xa0", " ").split("\n")
     if parameter(part, "format").lower() == "flowed":
         return _unflow(lines, delete_space=parameter(part, "delsp").lower() == "yes")
     return lines

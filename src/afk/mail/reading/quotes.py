@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import compress
 
 from .introductions import ADDRESS, Introduction, find_introductions, is_attribution
 from .keys import keys_of
 from .page import CITED, Page, bare, quote_depth
-from .sent import DISTINCT, Comparison, SentMail
+from .sent import COLONS, DISTINCT, Comparison, SentMail
 
 # The role of a line.
 NEW = 0
@@ -84,7 +86,7 @@ class Separation:
         top = start
         for index in range(start - 1, max(start - 9, -1), -1):
             line = self.bare[index]
-            if line and not line.endswith((":", "：")) and not _LABELLED.match(line):
+            if line and not line.endswith(COLONS) and not _LABELLED.match(line):
                 break
             if self._correspondents.intersection(ADDRESS.findall(line.lower())):
                 top = index
@@ -92,22 +94,27 @@ class Separation:
 
     def _mark_citations(self, end: int, is_last: bool) -> None:
         """With no introduction, a ">" may be a prompt or a diff, and a blockquote a paste."""
-        if self._marked.find(1, 0, end) < 0:
-            return
-        marked = [index for index in range(end) if self._marked[index]]
+        marked = list(compress(range(end), self._marked))
         if self.sent:
-            comparison = self.sent.compare([self.bare[index] for index in marked])
-            for number, index in enumerate(marked if comparison.is_quote else ()):
-                if number not in comparison.typed:
-                    self.roles[index] = CITATION
+            # Without marks, only what no answer repeats tells an excerpt from an option's label.
+            lines = self.bare[:end]
+            is_excerpt = is_last and not marked and self.sent.is_copied_in(lines)
+            cited = range(end) if is_excerpt else marked
+            self._cite(cited, self.sent.compare([lines[index] for index in cited]))
+            return
+        if not marked:
             return
         for index in marked:
             if self.lines[index][0] == CITED:
                 self.roles[index] = CITATION
         words = (i for i in reversed(range(end)) if self.roles[i] == NEW and self.bare[i])
         last = next(words, None)
-        if is_last and last is not None and not self.bare[last].endswith((":", "：")):
+        if is_last and last is not None and not self.bare[last].endswith(COLONS):
             self._assign(QUOTED, last + 1, end)
+
+    def _cite(self, indexes: Sequence[int], comparison: Comparison) -> None:
+        for number, index in enumerate(indexes):
+            self.roles[index] = NEW if number in comparison.typed else CITATION
 
     def _mark_history(self, introductions: list[Introduction]) -> None:
         first, size = self._with_wrapped_subject(introductions[0]), len(self.lines)
@@ -179,15 +186,19 @@ class Separation:
             return
         quoted = [index for index in range(body, end) if self.roles[index] == QUOTED]
         comparison = self.sent.compare([self.bare[index] for index in quoted])
-        if not comparison.is_quote and not self._marked[body] and end == len(self.lines):
-            # The sent mail is nowhere, so these words may have been typed in its place.
-            self._assign(NEW, body, end)
-        self.is_trimmed = comparison.is_quote and not comparison.is_whole
+        if not comparison.is_quote:
+            # Little of the sent mail is left, so the rest may have been typed in its place.
+            if end == len(self.lines) and (comparison.typed or not self._marked[body]):
+                self._cite(quoted, comparison)
+            return
+        self.is_trimmed = not comparison.is_whole
         depth = quote_depth(self.lines[body]) if self._marked[body] else 0
+        known = (quoted[n] for n in reversed(range(len(quoted))) if n not in comparison.typed)
+        last_known = next((index for index in known if self.bare[index]), 0)
         previous = None
-        for number, question in comparison.typed.items():
-            index = quoted[number]
-            if depth and quote_depth(self.lines[index]) > depth:
+        for number in sorted(comparison.typed):
+            index, question = quoted[number], comparison.typed[number]
+            if depth and index > last_known and quote_depth(self.lines[index]) > depth:
                 # Older history, unless it goes on from new text, as a ">>>" prompt does.
                 self.roles[index] = NEW if self.roles[index - 1] == NEW else QUOTED
             elif question:

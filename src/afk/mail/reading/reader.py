@@ -110,7 +110,7 @@ def _line_above(separation: Separation, start: int) -> str:
 
 
 def _tidy(lines: list[str]) -> str:
-    text = "\n".join([line.rstrip() for line in lines]).replace(CITED, "> ")
+    text = "\n".join(map(str.rstrip, lines)).replace(CITED, "> ")
     text = text.replace(IMAGE, "").replace("\ufeff", "").rstrip().rstrip("\u200b")
     # The first line keeps its indentation only where later lines can line up with it.
     first_word = len(text) - len(text.lstrip().lstrip("\u200b"))

@@ -10,13 +10,14 @@ from .keys import keys_in, keys_of, words_of
 
 # A shorter key may be in the sent mail by chance.
 DISTINCT = 12
+COLONS = (":", "：")
 _MIN_QUESTION = 6
 # A line is looked for near the last one; only a few are looked for everywhere.
 _NEAR = 400
 _MAX_FAR_SEARCHES = 200
 
 _NUMBERED = re.compile(r"\d+[.)] ")
-_LINK = re.compile(r"https?://[\w/.%=?-]*\w", re.A)
+_KEYLESS = re.compile(r"https?://[\w/.%=?-]*\w|^[?？]+$", re.A | re.M)
 _BUTTON = re.compile(r"mailto:[^\s?]{0,320}+\?")
 # Mail servers put these on top of a mail from outside, so they come back in its quote.
 _SERVER_WARNING = re.compile(
@@ -25,8 +26,16 @@ _SERVER_WARNING = re.compile(
 )
 
 
-def _ends_with_link(line: str) -> bool:
-    return len(line.rpartition("mailto:")[2].replace(">", "> ").rstrip(" |·").split()) == 1
+def _buttons_in(lines: list[str]) -> set[int]:
+    """The labels whose link follows on their line or the next, with nothing typed after it."""
+    buttons = set()
+    for index, line in enumerate(lines):
+        if "mailto:" in line and _BUTTON.search(line):
+            if index and line.startswith("<mailto:"):
+                buttons.add(index - 1)
+            if len(line.rpartition("mailto:")[2].replace(">", "> ").rstrip(" |·").split()) == 1:
+                buttons.add(index)
+    return buttons
 
 
 @dataclass
@@ -72,6 +81,12 @@ class SentMail:
             return None
         return bisect_left(list(accumulate(map(len, keys))), position + 1)
 
+    def is_copied_in(self, lines: list[str]) -> bool:
+        """Whether the lines hold a button or its last words."""
+        ending = self.key[-2 * DISTINCT :]
+        has_ending = len(ending) == 2 * DISTINCT and ending in "".join(keys_of(lines))
+        return has_ending or bool(_buttons_in(lines))
+
     def compare(self, lines: list[str]) -> Comparison:
         return _Matching(self, lines).run()
 
@@ -89,27 +104,29 @@ class _Matching:
         self.ends: dict[int, int] = {}  # where each explained line ends in the sent mail
         self.far_searches = _MAX_FAR_SEARCHES
         self.line_starts = {key: iter(starts) for key, starts in sent.line_starts.items()}
-        self.word_ends = set(sent.word_ends)
+        self.word_ends, self.line_ends = set(sent.word_ends), set(sent.line_ends)
+        self.buttons = _buttons_in(lines)
 
     def run(self) -> Comparison:
         filled = [index for index, key in enumerate(self.keys) if key]
         self._claim_distinct([index for index in filled if len(self.keys[index]) >= DISTINCT])
+        self._claim_buttons()
         typed = self._claim_the_rest(filled)
         explained = self.claimed.count(1)
         is_whole = explained > 0.6 * len(self.claimed)
         is_most = explained >= DISTINCT and 2 * explained >= sum(map(len, self.keys))
-        if not (is_whole or is_most or explained >= 4 * DISTINCT):
-            return Comparison()
-        typed = self._without_rearranged(self._swap_echoes(typed)) | self._pasted_links()
-        return Comparison(True, is_whole, dict(sorted(typed.items())))
+        is_quote = is_whole or is_most or explained >= 4 * DISTINCT
+        self._swap_echoes(typed)
+        self._drop_rearranged(typed, is_whole)
+        return Comparison(is_quote, is_whole, typed | self._keyless())
 
-    def _pasted_links(self) -> dict[int, str]:
-        """A line that is only a link has no key to compare."""
-        known = set(_LINK.findall(self.sent.text))
+    def _keyless(self) -> dict[int, str]:
+        """A line that is only a link or a question mark has no key to compare."""
+        known = set(_KEYLESS.findall(self.sent.text))
         return {
             index: ""
             for index, line in enumerate(self.lines)
-            if not self.keys[index] and (link := _LINK.match(line)) and link[0] not in known
+            if not self.keys[index] and (found := _KEYLESS.match(line)) and found[0] not in known
         }
 
     def _claim_distinct(self, indexes: list[int]) -> None:
@@ -123,25 +140,47 @@ class _Matching:
                     self._claim(index, self.sent.key.find(key))
             cursor = self.ends.get(index, cursor)
 
+    def _claim_buttons(self) -> None:
+        """They come first, or a label that was typed above its button would pass for it."""
+        cursor = 0
+        for index in sorted(self.buttons.union(self.ends)):
+            if self.keys[index] and index not in self.ends:
+                self._claim_short(index, cursor)
+            cursor = self.ends.get(index, cursor)
+
     def _claim_the_rest(self, indexes: list[int]) -> dict[int, str]:
         """A short line must go on from the line before it, or be a whole line of the sent mail."""
         typed: dict[int, str] = {}
         cursor = 0
         for index in indexes:
-            if index not in self.ends and not self._claim_short(index, cursor):
-                is_long = len(self.keys[index]) > _MIN_QUESTION
-                typed[index] = self._claim_question(index, cursor) if is_long else ""
-            cursor = self.ends.get(index, cursor)
+            key = self.keys[index]
+            is_known = key in self.line_starts or self.sent.key.startswith(key, cursor)
+            may_fit = is_known or self.lines[index].endswith(COLONS)
+            if index in self.ends or (may_fit and self._claim_short(index, cursor)):
+                cursor = self.ends[index]
+            elif len(key) > _MIN_QUESTION:
+                typed[index] = self._claim_question(index, cursor)
+                cursor = self.ends.get(index, cursor)
+            else:
+                typed[index] = ""
         return typed
 
     def _claim_short(self, index: int, cursor: int) -> bool:
         key = self.keys[index]
-        goes_on = self.sent.key.startswith(key, cursor) and cursor + len(key) in self.word_ends
-        if goes_on and self._claim(index, cursor):
-            return True
-        return key in self.line_starts and any(
-            self._claim(index, start) for start in self.line_starts[key]
-        )
+        # The HTML part gives a label its own line.
+        is_label = index in self.buttons or self.lines[index].endswith(COLONS)
+        start = self.sent.key.find(key, cursor, cursor + (_NEAR if is_label else len(key)))
+        end = start + len(key)
+        # An answer may be the first word of the next line, as "Red" is of "Red: Stands out".
+        if start == cursor or start in self.line_ends:
+            ends_well = is_label or end in self.line_ends or self._goes_on(index, end)
+            if ends_well and self._claim(index, start):
+                return True
+        return any(self._claim(index, start) for start in self.line_starts.get(key, ()))
+
+    def _goes_on(self, index: int, end: int) -> bool:
+        below = "".join(self.keys[index + 1 : index + 4])[:3]
+        return bool(below) and self.sent.key.startswith(below, end)
 
     def _claim_question(self, index: int, cursor: int) -> str:
         """The quoted start of a line whose answer was typed at its end."""
@@ -163,51 +202,43 @@ class _Matching:
         end = start + (length or len(self.keys[index]))
         if start < 0 or self.claimed.find(1, start, end) >= 0:
             return False
+        if end not in self.word_ends and not self._goes_on(index, end):
+            return False  # a typed "no" is not the start of a quoted "not"
         self.claimed[start:end] = b"\1" * (end - start)
         self.ends[index] = end
         return True
 
-    def _swap_echoes(self, typed: dict[int, str]) -> dict[int, str]:
+    def _swap_echoes(self, typed: dict[int, str]) -> None:
         """An option's label typed above the list took the place of its numbered original."""
         numbered = [index for index in typed if _NUMBERED.match(self.lines[index])]
         unnumbered = {
             self.keys[index]: index
             for index in (self.ends if numbered else ())
-            if not _NUMBERED.match(self.lines[index]) and not self._is_button(index)
+            if not _NUMBERED.match(self.lines[index]) and index not in self.buttons
         }
         for index in numbered:
             echo = unnumbered.pop(self.keys[index], index)
             if echo < index:
                 typed[echo] = typed.pop(index)
-        return typed
 
-    def _is_button(self, index: int) -> bool:
-        """A label whose link follows on this line or the next, with nothing typed after it."""
-        line, following = self.lines[index], "".join(self.lines[index + 1 : index + 2])
-        if following.startswith("<mailto:") and _BUTTON.match(following, 1):
-            return True
-        return "mailto:" in line and bool(_BUTTON.search(line)) and _ends_with_link(line)
-
-    def _without_rearranged(self, typed: dict[int, str]) -> dict[int, str]:
-        """The HTML part shows buttons and a preview, and may put words in another order."""
-        known = set(self.sent.words)
+    def _drop_rearranged(self, typed: dict[int, str], is_whole: bool) -> None:
+        """The HTML part may put words in another order."""
         spare = Counter(
             word
             for word, end in zip(self.sent.words, self.sent.word_ends, strict=True)
-            if word and not self.claimed[end - 1]
+            # An excerpt leaves so many words over that an answer could be made of them.
+            if is_whole and word and not self.claimed[end - 1]
         )
 
         def is_rearranged(index: int) -> bool:
-            line, key, words = self.lines[index], self.keys[index], self.words[index].split()
-            if self._is_button(index):
-                return known.issuperset(words) or key in self.sent.key
-            if len(key) >= DISTINCT and (
-                self.sent.key.startswith(key) or _SERVER_WARNING.match(line)
-            ):
+            words = self.words[index].split()
+            if _SERVER_WARNING.match(self.lines[index]):
                 return True
             if len(words) < 2 or not all(spare.get(word, 0) > 0 for word in words):
                 return False
             spare.subtract(words)
             return True
 
-        return {index: quoted for index, quoted in typed.items() if not is_rearranged(index)}
+        for index in [index for index in typed if " " in self.words[index]]:
+            if is_rearranged(index):
+                del typed[index]

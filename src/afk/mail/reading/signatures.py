@@ -19,8 +19,8 @@ _PRODUCT = r"""(?:
 )"""
 _QUALIFIER = r"""(?:
     verizon|at&t|t-mobile|sprint|wireless|device|app|the|all\ new|secure|e-?mail|[345]g|lte
-  | for|pour|für|para|per|voor|för|til|dla|для|on|sur|pro|max|mini|plus|ultra|note|[as]?\d{1,3}
-  | 大师|客户端|智能|企业|版
+  | for|pour|für|para|per|voor|för|til|dla|для|on|sur|mit|pro|max|mini|plus|ultra|note|[as]?\d{1,3}
+  | gerät|mobiltelefon|大师|客户端|智能|企业|版
 )"""
 _LEAD = r"""(?:
     sent\ (?:from|with|via|using)(?:\ my)?
@@ -37,6 +37,7 @@ _FORMS = (
     r"(?:get|download|obtenir|télécharge[rz]|obtener|obter\ o|ottieni|scarica|hent|hämta|获取|取得)"
     r"\ ?((?:outlook|blue\ ?mail|typeapp)\ .+)",
     r"von\ meinem(?:/meiner)?\ (.+)\ gesendet",
+    r"diese\ nachricht\ wurde\ von\ meinem\ (.+)\ gesendet",
     r"[从從]我的(.+)(?:发送|傳送|發送)",
     r"使用\ ?(zoho\ mail|proton\ ?mail)\ ?(?:安全邮件)?发送",
     r"(?:나의\ )?(.+)(?:から送信|を入手|에서\ 보냄|\ herunterladen|\ downloaden)",
