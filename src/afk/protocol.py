@@ -19,7 +19,6 @@ class Wire(BaseModel):
         alias_generator=_wire_name,
         populate_by_name=True,
         coerce_numbers_to_str=True,
-        defer_build=True,
     )
 
     def wire(self) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def test_state_is_pruned_with_the_token_and_an_old_mail_still_never_runs_twice(d
     old, arrived = new_mail(f"Re: {sign(desk.state.secret, SESSION, None)}", "go", USER), desk.now
     desk.receive(old)
     backlog = desk.state.backlog
-    backlog.remove(backlog.pending.get("1"))
+    backlog.remove(backlog.pending.get("1"), delivered=True)
     desk.relay.inbox.flagged([1])
     desk.mails(after=29 * DAY)
     assert backlog.uids.keys() and desk.state.sent.keys()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from email import policy
 from email.errors import NonASCIILocalPartDefect, ObsoleteHeaderDefect
 from email.parser import HeaderParser
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 # The standard parser takes quadratic time, and no honest subject or sender is longer.
 MAX_PARSED = 4000
@@ -39,16 +39,20 @@ class Headers:
     @cached_property
     def sender(self) -> str:
         """The address, if there is just one From with one well-formed address; else nothing."""
-        if len(self.folded("From")) != 1 or len(self["From"]) > MAX_PARSED:
-            return ""
-        with suppress(Exception):  # what a malformed address raises differs by Python release
-            name, bracket, address = self["From"].rpartition("<")
-            # QQ and 163 quote an encoded name, or leave no space after it: defects, but only there.
-            name = re.sub(r"=\?[\w*-]+\?[bqBQ]\?[\w+/=!*.-]*\?=", "name ", name)
-            parsed = policy.default.header_factory("from", name + bracket + address)
-            # An unquoted dot in a name is obsolete, but common and not ambiguous.
-            harmless = (ObsoleteHeaderDefect, NonASCIILocalPartDefect)
-            [group] = parsed.groups
-            if group.display_name is None and all(isinstance(d, harmless) for d in parsed.defects):
-                return str(group.addresses[0].addr_spec)
-        return ""
+        is_one = len(self.folded("From")) == 1 and len(self["From"]) <= MAX_PARSED
+        return _address(self["From"]) if is_one else ""
+
+
+@lru_cache(maxsize=16)  # the parser is slow, and the owner's From is the same each time
+def _address(header: str) -> str:
+    name, bracket, address = header.rpartition("<")
+    # QQ and 163 quote an encoded name, or leave no space after it: defects, but only there.
+    name = re.sub(r"=\?[\w*-]+\?[bqBQ]\?[\w+/=!*.-]*\?=", "name ", name)
+    with suppress(Exception):  # what a malformed address raises differs by Python release
+        parsed = policy.default.header_factory("from", name + bracket + address)
+        # An unquoted dot in a name is obsolete, but common and not ambiguous.
+        harmless = (ObsoleteHeaderDefect, NonASCIILocalPartDefect)
+        [group] = parsed.groups
+        if group.display_name is None and all(isinstance(d, harmless) for d in parsed.defects):
+            return str(group.addresses[0].addr_spec)
+    return ""

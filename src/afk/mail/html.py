@@ -43,8 +43,10 @@ def _block(block: Block, mailto: str) -> str:
                 for number, choice in enumerate(block.choices, 1)
             )
             body = f'<div style="{SPACED}">{"".join(buttons)}</div>'
+        case "quote":  # in marks, so that a quoted yes can never be taken for a typed one
+            body = _lines(f"“{block.text}”", QUOTE)
         case _:
-            body = _lines(block.text, QUOTE if block.kind == "quote" else SPACED)
+            body = _lines(block.text, SPACED)
     return _lines(block.label, f"margin:0 0 4px;font-weight:600;{_QUIET}") + body
 
 

@@ -246,6 +246,7 @@ class Link:
         command = await self._run("SELECT", _folder_name(folder))
         if command.response.result != "OK":
             raise Misconfigured(f'cannot open the "folder" {folder!r}: {_verdict(command)}')
+        self._wire.accounted = self._wire.exists  # the newest UID stands for them
         found = dict(re.findall(r"\[(UIDVALIDITY|UIDNEXT) (\d+)\]", _text(command).upper()))
         uid_next = int(found.get("UIDNEXT", 0))
         newest = uid_next - 1 if uid_next else max(await self.search(after=0), default=0)
@@ -281,6 +282,7 @@ class Link:
         command = await self._run("UID FETCH", _uid_set(uids), items)
         if command.response.result != "OK":
             raise Rejected(f"{self._server} refused FETCH: {_verdict(command)}")
+        self._wire.collector = None  # or it would hold the mail until the next command
         entries: list[list[bytes]] = [[b"", b""]]
         for line in command.response.lines[:-1]:
             if isinstance(line, bytearray):

@@ -96,38 +96,47 @@ class Watcher:
             try:
                 mailbox = await link.select(self._config.folder)
                 self._cursor, since = self._intake.resume(mailbox)
-                await self._scan(link, since)
+                if mailbox.newest_uid > self._cursor:
+                    await self._scan(link, since)
                 self._advance(mailbox.newest_uid)
-                self.tidy_soon()
+                self.tidy_soon()  # which scans in any case, but after IDLE has begun
                 while True:
-                    await self._wait_and_read(link)
+                    await self._read_announced(link)
+                    await self._wait(link)
+                    if link.unaccounted <= 0:
+                        await self._tidy(link)
             finally:
                 self._link, self._pipelines = None, link.pipelines
 
-    async def _wait_and_read(self, link: Link) -> None:
-        while link.unaccounted > 0:
-            await self._scan(link)
+    async def _read_announced(self, link: Link) -> None:
+        while (announced := link.unaccounted) > 0:
+            if announced <= PEEK_MAILS and time.monotonic() >= self._peek_again_at:
+                await self._peek(link)
+            if link.unaccounted >= announced:  # the guess missed, or was not made
+                await self._scan(link)
+
+    async def _wait(self, link: Link) -> None:
         await link.listen()
         state: Literal["watching", "polling"] = "watching" if link.can_idle else "polling"
         if state != self.state:
             log.info("mailbox: %s %s on %s", state, self._config.folder, self._config.imap)
             self.state, self.problem = state, ""
             self.settled.set()
-        tuning = self._tuning
-        longest = (
-            tuning.idle_renew_ms if link.can_idle else min(tuning.poll_ms, tuning.idle_renew_ms)
-        )
+        limits = [self._tuning.idle_renew_ms]
+        if not link.can_idle:
+            limits.append(self._tuning.poll_ms)
         if self._look_again:  # for mail that arrived while the last look was ending
-            longest, self._look_again = min(longest, SECOND_LOOK_MS), False
-        await link.wait(longest / 1000)
+            limits.append(SECOND_LOOK_MS)
+            self._look_again = False
+        await link.wait(min(limits) / 1000)
+
+    async def _tidy(self, link: Link) -> None:
+        if finished := self._intake.unflagged():
+            await link.mark_seen(finished)
+            self._intake.flagged(finished)
+            self.tidy_soon()
         if link.unaccounted <= 0:
-            if finished := self._intake.unflagged():
-                await link.mark_seen(finished)
-                self._intake.flagged(finished)
-                self.tidy_soon()
             await self._scan(link)
-        elif link.unaccounted <= PEEK_MAILS and time.monotonic() >= self._peek_again_at:
-            await self._peek(link)
 
     async def _peek(self, link: Link) -> None:
         """Guesses the new UIDs and fetches before looking, which saves two round trips."""

@@ -23,7 +23,7 @@ class Away:
         mode.write(to == "on")
         if to != self.mode:
             log.info("email mode is %s", to)
-            self._cx.state.note(away_since=clock.now() if to == "on" else 0, answers_taken=0)
+            self._cx.state.note(away_since=clock.now() if to == "on" else 0)
         self.announce(*self._cx.clients.streams, *self._cx.clients.onlookers)
         self._cx.alarm.ring()
 

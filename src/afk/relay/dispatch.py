@@ -117,7 +117,7 @@ class Dispatch:
         if not (entry := self._claimed(ack)):
             return False
         with cx.state.transaction():
-            self._remove(entry)
+            self._remove(entry, delivered=True)
             if ack.created:
                 cx.take_report(ack.instance_id, ack.created)
                 cx.outbox.notice(ack.created.id, letters.new_session(cx.text, entry.delivery.body))
@@ -160,8 +160,8 @@ class Dispatch:
         self._advance(entry)
         return True
 
-    def _remove(self, entry: Pending) -> None:
-        self._backlog.remove(entry)
+    def _remove(self, entry: Pending, delivered: bool = False) -> None:
+        self._backlog.remove(entry, delivered)
         self._setbacks.pop(entry.key, None)
         self._unoffer(entry)
 

@@ -29,5 +29,9 @@ def in_a_row(mail: Arrival, session: Session | None) -> int:
     return (session.echoes + 1 if session and session.echo == digest else 1) if digest else 0
 
 
-def count(mail: Arrival, session: Session) -> None:
+def count(mail: Arrival, session: Session) -> bool:
+    """Whether the session has changed."""
+    if not (session.echo or _digest(mail)):
+        return False
     session.echoes, session.echo = in_a_row(mail, session), _digest(mail)
+    return True

@@ -142,8 +142,8 @@ class Inbox:
             self._backlog.finish(mail.key)
             return
         session = self._cx.sessions.get(mail.token.session_id)
-        echoes.count(mail, session)
-        self._cx.sessions.save(session)
+        if echoes.count(mail, session):
+            self._cx.sessions.save(session)
         if refusal:
             self._replies.holds.hold(reply_of(mail), to_camel(refusal.gate))
         else:

@@ -15,7 +15,9 @@ def recap(cx: Context) -> str:
         asks = state.asks.find(since=since)
         approved = [ask.subject for ask in asks if ask.outcome in ("once", "always")]
         sent = len(state.sent.keys(state="sent", since=since))
-        counts = {"sent": sent, "answers": state.facts.answers_taken, "approved": len(approved)}
+        heard = state.backlog.heard.find(since=since // 1000 * 1000)  # arrivals are whole seconds
+        answers = sum(reply.delivered for reply in heard)
+        counts = {"sent": sent, "answers": answers, "approved": len(approved)}
         lines += [say("switch.meanwhile", **counts), *_listed(approved)]
     waiting = [ask.subject or ask.session_id for ask in cx.asks.open()]
     if replies := len(state.backlog.pending.keys()):

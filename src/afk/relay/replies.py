@@ -49,7 +49,6 @@ class Replies:
             return
         # Any text wakes the agent, which must then be free to ask again.
         decides = not delivery.command and cx.asks.end_decisions(delivery.session_id, "answer")
-        cx.state.note(answers_taken=cx.state.facts.answers_taken + 1)
         self._dispatch.add(delivery, decides)
 
     def _delivery(self, reply: Reply, ask: Ask | None) -> Delivery | None:

@@ -77,7 +77,7 @@ class Backlog:
         if heard and not self.uids.get(uid) and (heard.state == "done" or not self._uid_of(heard)):
             self.hear(key, uid, heard.at)
             if heard.state == "done":
-                self.finish(key)
+                self.finish(key, heard.delivered)
 
     def add(self, delivery: Delivery, decides: bool = False) -> Pending:
         if self.pending.get(delivery.uid):  # left from a mailbox that has been renumbered
@@ -93,15 +93,15 @@ class Backlog:
         self._pending_stale = True
         self._ledger.after_commit(self._copy_if_small)
 
-    def remove(self, entry: Pending) -> None:
+    def remove(self, entry: Pending, delivered: bool) -> None:
         self.pending.delete(entry.key)
         self._pending_stale = True
-        self.finish(entry.delivery.key)
+        self.finish(entry.delivery.key, delivered)
 
-    def finish(self, key: str) -> None:
+    def finish(self, key: str, delivered: bool = False) -> None:
         """Journals a reply that needs nothing more."""
         heard = self.heard.get(key) or Heard(key=key, at=clock.now())
-        heard.state = "done"
+        heard.state, heard.delivered = "done", heard.delivered or delivered
         self.heard.put(heard)
         if uid := self._uid_of(heard):
             uid.state = "done"

@@ -51,6 +51,7 @@ class Ledger:
             raise files.Damaged(f"{self._path} is damaged")
         self.run("PRAGMA synchronous = FULL")
         self.run("PRAGMA cache_size = -512")
+        self.run("PRAGMA wal_autocheckpoint = 200")  # a log that has stopped growing syncs faster
         self.run("PRAGMA secure_delete = ON")
         if version == 0:
             self.run(f"PRAGMA user_version = {FORMAT}")

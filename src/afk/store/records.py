@@ -16,7 +16,6 @@ class Facts(Record):
     account: str = ""
     forgotten_through: int = 0  # the arrival time of the newest reply that was pruned
     away_since: int = 0  # 0 while the user is at the screen
-    answers_taken: int = 0  # since then
 
 
 class Pending(Record):
@@ -33,6 +32,7 @@ class Heard(Record):
 
     state: Literal["open", "done"] = "open"
     uid: str = ""
+    delivered: bool = False
 
 
 class Uid(Record):

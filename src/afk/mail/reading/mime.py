@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from email.errors import MessageError
 from email.generator import BytesGenerator
 from email.message import Message
-from email.parser import BytesParser
+from email.parser import BytesFeedParser
 from io import BytesIO
 from typing import Literal
 
@@ -17,6 +17,7 @@ MAX_PARTS = 1000
 # The standard library splits a header's parameters in quadratic time.
 MAX_CONTENT_HEADER = 8000
 
+_CHUNK = 1 << 20
 _BODY_TYPES = ("text/plain", "text/html")
 _SEALS = {
     "application/pkcs7-signature",
@@ -51,8 +52,11 @@ class _BoundedPart(Message):
 
 
 def parse(raw: bytes) -> Message:
+    parser = BytesFeedParser(_BoundedPart)
     try:
-        return BytesParser(_BoundedPart).parsebytes(raw)
+        for start in range(0, len(raw), _CHUNK):  # parsed whole, it is buffered at four times its size
+            parser.feed(raw[start : start + _CHUNK])
+        return parser.close()
     except (TypeError, ValueError) as error:  # a boundary in broken RFC 2231 form
         raise Unreadable("its MIME headers are malformed") from error
 

@@ -1,0 +1,24 @@
+"""uv run python -m benchmarks [NAME ...]. Needs Linux, Dovecot and Node."""
+
+import sys
+import tempfile
+from contextlib import closing
+from functools import partial
+
+from afk.sandbox.dovecot import Dovecot
+from benchmarks.commands import commands
+from benchmarks.mailbox import burst, catch_up, flood, latency, long_replies, start
+from benchmarks.plugin import plugin
+from benchmarks.rig import Rig, install
+
+ALL = {
+    f.__name__: f for f in (latency, catch_up, flood, burst, start, long_replies, commands, plugin)
+}
+
+if unknown := set(sys.argv[1:]) - set(ALL):
+    sys.exit(f"unknown: {', '.join(unknown)}. There are: {', '.join(ALL)}")
+with tempfile.TemporaryDirectory() as folder, closing(Dovecot()) as dovecot:
+    new_rig = partial(Rig, dovecot, install(folder))
+    print("| Work | Result |\n|---|---|")
+    for name in sys.argv[1:] or ALL:
+        ALL[name](new_rig)
