@@ -99,16 +99,19 @@ def flood(new_rig):
 
 
 def burst(new_rig):
-    for count in (200, 2000):
+    for directory, count in itertools.product((None, "/nowhere/shop"), (200, 2000)):
         with new_rig() as rig:
             rig.home.start()
             rig.wait_until_idle()
-            stream, pushes = rig.listen(), len(rig.proxy.pushes)
+            stream, pushes = rig.listen(directory), len(rig.proxy.pushes)
             rig.mailbox.drop_in(*(rig.reply(f"Reply {number}") for number in range(count)))
             for _ in range(count):
+                if directory:
+                    stream.report(stream.session(SESSION))
                 stream.take()
+            how = "with a report before each" if directory else "claimed and acked one by one"
             seconds = time.monotonic() - rig.proxy.pushes[pushes]
-            show(f"{count:,} replies at once, claimed and acked one by one", f"{seconds:.1f} s")
+            show(f"{count:,} replies at once, {how}", f"{seconds:.1f} s")
 
 
 def start(new_rig):

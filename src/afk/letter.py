@@ -48,8 +48,3 @@ def quote(words: str, label: str = "") -> Block:
 
 def code(source: str, label: str = "") -> Block:
     return Block(kind="code", text=source, label=label)
-
-
-def one_line(words: str, limit: int = 200) -> str:
-    flat = " ".join("".join(c if c.isprintable() else " " for c in words[: 8 * limit]).split())
-    return flat if len(flat) <= limit else flat[: limit - 1] + "…"

@@ -5,9 +5,9 @@ from afk.sandbox.opencode2 import Opencode2
 from tests.support.world import World
 
 
-@pytest.fixture(scope="session", params=[Opencode, Opencode2], ids=["opencode1", "opencode2"])
-def kind(request):
-    return request.param
+@pytest.fixture(scope="session")
+def kind(pytestconfig):
+    return Opencode2 if pytestconfig.option.opencode == "2" else Opencode
 
 
 @pytest.fixture(scope="session")

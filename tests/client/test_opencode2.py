@@ -1,17 +1,12 @@
-"""What only opencode 2 has."""
+"""What only opencode 2 has. Runs with --opencode 2."""
 
 import subprocess
 from contextlib import closing
 
-import pytest
-
 from afk.sandbox.opencode import Opencode
-from afk.sandbox.opencode2 import Opencode2
 from afk.sandbox.processes import free_port, wait_for
 from tests.support.terminal import Terminal
 from tests.support.world import decision
-
-pytestmark = pytest.mark.parametrize("kind", [Opencode2], ids=["opencode2"], indirect=True)
 
 
 def test_a_reply_wakes_a_directory_that_opencode_has_unloaded(world):

@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from afk.sandbox.model import Call, Fail
+from afk.sandbox.opencode import Opencode
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
 from tests.support.world import decision
@@ -215,3 +216,13 @@ def test_stops_from_before_the_mode_or_while_the_daemon_was_down_and_a_crash(own
     world.open(world.project)
     second.hears("pick it up again")
     assert len(world.smtp.matching("is gone")) == 1 and len(second.mails("Allow?")) == 1
+
+
+def test_a_pause_mail_names_the_branch_the_files_and_the_todos(world):
+    (directory := world.directory()).joinpath("new.py").write_text("pass\n")
+    todos = [{"content": "Write it", "status": "completed", "priority": "high"}]
+    has_todos = world.kind is Opencode
+    steps = [Call("todowrite", {"todos": todos})] * has_todos
+    text = text_of(world.session(*steps, "done", directory=directory).run().mail("paused"))
+    assert "new.py  +1 -0" in text and "branch: trunk" in text
+    assert ("[x] Write it" in text) == has_todos

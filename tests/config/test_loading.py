@@ -115,6 +115,7 @@ def test_a_file_as_people_write_it():
         ({"email": "me@qq.com", "password": ["hush"]}, '"password"'),
         (b'{"email": "me@qq.com"\n"password": "hush"}', "line 2"),
         ('{"password": "hush"}'.encode("utf-16"), "save it as UTF-8"),
+        (LONG | {"imap": {"user": "me", "password": "hush", "host": " "}}, '"imap.host"'),
         (b"[]", "one JSON object"),
     ],
 )

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afk import messages
-from afk.letter import Letter, one_line
+from afk.letter import Letter
 from afk.mail.compose import Envelope, compose
 from afk.mail.token import sign
 from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail
 from afk.sandbox.smtp import text_of
+from afk.text import one_line
 from tests.support.bench import SESSION
 from tests.support.desk import Desk
 from tests.support.samples import every_kind

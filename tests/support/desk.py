@@ -11,7 +11,7 @@ from unittest import mock
 from afk import clock, paths
 from afk.config import Settings
 from afk.mail.compose import compose
-from afk.mail.imap import Fetched, Mailbox
+from afk.mail.imap_syntax import Fetched, Mailbox
 from afk.protocol import Hello, Report
 from afk.relay import letters
 from afk.relay.clients import Stream

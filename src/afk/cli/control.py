@@ -5,18 +5,23 @@ from argparse import Namespace
 from afk import paths
 from afk.cli import link
 from afk.store import files, mode
+from afk.text import printable
+
+
+def _show(message: str) -> None:
+    print(*map(printable, message.split("\n")), sep="\n")
 
 
 def on(_: Namespace) -> int:
     link.start()
     answer = link.call("POST", "/switch", {"mode": "on"})
-    print(answer["message"])
+    _show(answer["message"])
     return 0 if answer["well"] else 1
 
 
 def off(_: Namespace) -> int:
     try:
-        print(link.call("POST", "/switch", {"mode": "off"})["message"])
+        _show(link.call("POST", "/switch", {"mode": "off"})["message"])
     except link.NotRunning:
         files.make_private_dir(paths.state_dir())
         mode.write(False)

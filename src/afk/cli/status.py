@@ -9,6 +9,7 @@ from typing import Any
 from afk import clock
 from afk.cli import link
 from afk.store import files, mode
+from afk.text import printable
 
 SHOWN = 20
 MAILBOX_STATES = {"polling": "polling (the server has no IDLE)", "off": "not watched"}
@@ -73,5 +74,5 @@ def status(arguments: Namespace) -> int:
         print(json.dumps(current, indent=2))
     else:
         for line in lines:  # parts come from mail and agents, so they must not drive the terminal
-            print("".join(c if c.isprintable() else " " for c in line))
+            print(printable(line))
     return 0

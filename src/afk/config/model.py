@@ -82,7 +82,7 @@ class Login(Section):
 
 
 class Server(Login):
-    host: Line = ""
+    host: Annotated[Line, Field(min_length=1)] = ""  # an empty one must not fall back to QQ
     port: Annotated[int, Field(ge=1, le=65535)] = 0
     secure: bool | None = None
     user: Line = ""

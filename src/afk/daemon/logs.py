@@ -8,6 +8,7 @@ from logging.handlers import RotatingFileHandler
 from typing import Any
 
 from afk import paths
+from afk.text import printable
 
 MAX_BYTES = 1_000_000
 
@@ -21,7 +22,7 @@ class _PrivateFile(RotatingFileHandler):
 class _Formatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         """A server's or a sender's words cannot forge a line, or drive the terminal."""
-        return "".join(c if c.isprintable() else " " for c in super().formatMessage(record))
+        return printable(super().formatMessage(record))
 
     def formatException(self, failure: Any) -> str:
         """Where and what kind, but not the message, which might quote a mail or a request."""

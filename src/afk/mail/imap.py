@@ -9,17 +9,17 @@ import logging
 import re
 import time
 from base64 import b64encode
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 from aioimaplib.aioimaplib import CONNECTED, NONAUTH, Command, IMAP4ClientProtocol, quoted
 
-from afk import __version__, clock
+from afk import __version__
 from afk.config import Server
 from afk.mail import access, errors
+from afk.mail import imap_syntax as syntax
 from afk.mail.errors import MailError, Misconfigured, Rejected
+from afk.mail.imap_syntax import Fetched, Mailbox
 
 # At DEBUG it logs passwords and every mail.
 logging.getLogger("aioimaplib").setLevel(logging.WARNING)
@@ -27,23 +27,6 @@ logging.getLogger("aioimaplib").setLevel(logging.WARNING)
 LONGEST_COMMAND_S = 600
 SLICE = 2048  # the library recurses once per line of what it is fed
 CLOCK_CHECK_S = 5
-
-
-@dataclass(frozen=True)
-class Fetched:
-    uid: int
-    size: int
-    arrived: int
-    data: bytes
-    whole: bool
-
-
-@dataclass(frozen=True)
-class Mailbox:
-    account: str
-    uid_validity: str
-    newest_uid: int
-    has_uid_next: bool
 
 
 class _Wire(IMAP4ClientProtocol):  # type: ignore[misc]
@@ -107,30 +90,8 @@ def _verdict(command: Command) -> str:
     return str(command.response.lines[-1].decode(errors="replace"))
 
 
-def _folder_name(name: str) -> str:
-    """Modified UTF-7 (RFC 3501, 5.1.3)."""
-
-    def shifted(run: re.Match[str]) -> str:
-        return f"&{b64encode(run[0].encode('utf-16-be'), b'+,').decode().rstrip('=')}-"
-
-    return str(quoted(re.sub(r"[^ -~]+", shifted, name.replace("&", "&-"))))
-
-
-def _uid_set(uids: Iterable[int]) -> str:
-    runs: list[list[int]] = []
-    for uid in uids:
-        if runs and runs[-1][1] == uid - 1:
-            runs[-1][1] = uid
-        else:
-            runs.append([uid, uid])
-    return ",".join(f"{first}:{last}" if last > first else str(first) for first, last in runs)
-
-
-def _arrival(attributes: str) -> int:
-    with suppress(ValueError, TypeError):
-        date = re.findall(r'INTERNALDATE "([^"]*)"', attributes)
-        return int(parsedate_to_datetime("".join(date).replace("-", " ", 2)).timestamp() * 1000)
-    return clock.now()
+def _is_busy(refused: Command) -> bool:
+    return bool(re.match(r"\[(UNAVAILABLE|INUSE|LIMIT|THROTTLED)\]", _verdict(refused)))
 
 
 class Link:
@@ -225,7 +186,7 @@ class Link:
         else:
             login = await self._run("LOGIN", quoted(server.user), quoted(secret))
         if login.response.result != "OK":
-            if re.match(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]", _verdict(login)):
+            if _is_busy(login):
                 raise MailError(f"{server} is busy: {_verdict(login)}")
             raise errors.login_refused(server, _verdict(login))
         before = self._capabilities
@@ -243,7 +204,7 @@ class Link:
         return self._wire.exists - self._wire.accounted
 
     async def select(self, folder: str) -> Mailbox:
-        command = await self._run("SELECT", _folder_name(folder))
+        command = await self._run("SELECT", quoted(syntax.folder_name(folder)))
         if command.response.result != "OK":
             raise Misconfigured(f'cannot open the "folder" {folder!r}: {_verdict(command)}')
         self._wire.accounted = self._wire.exists  # the newest UID stands for them
@@ -255,9 +216,7 @@ class Link:
 
     async def search(self, after: int, since: int | None = None) -> list[int]:
         self._wire.accounted = self._wire.exists
-        # asctime, as strftime's month would follow the locale.
-        _, month, day, _, year = time.asctime(time.gmtime((since or 0) / 1000)).split()
-        recent = ("SINCE", f"{int(day):02}-{month}-{year}") if since else ()
+        recent = ("SINCE", syntax.date(since)) if since else ()
         uids: set[int] = set()
         last = "*"
         while last:
@@ -279,31 +238,20 @@ class Link:
 
     async def _fetch(self, uids: list[int], section: str, limit: int) -> list[tuple[int, Fetched]]:
         items = f"(UID RFC822.SIZE INTERNALDATE BODY.PEEK{section})"
-        command = await self._run("UID FETCH", _uid_set(uids), items)
+        command = await self._run("UID FETCH", syntax.uid_set(uids), items)
         if command.response.result != "OK":
-            raise Rejected(f"{self._server} refused FETCH: {_verdict(command)}")
+            kind = MailError if _is_busy(command) else Rejected
+            raise kind(f"{self._server} refused FETCH: {_verdict(command)}")
         self._wire.collector = None  # or it would hold the mail until the next command
-        entries: list[list[bytes]] = [[b"", b""]]
-        for line in command.response.lines[:-1]:
-            if isinstance(line, bytearray):
-                entries[-1][1] = bytes(line)
-            elif line.startswith(b"* "):
-                entries.append([line, b""])
-            else:
-                entries[-1][0] += line
-        numbered = {}
-        for raw, data in entries:
-            attributes = raw.decode(errors="replace").upper()
-            numbers = dict(re.findall(r"(^\*|\bUID|RFC822\.SIZE) (\d+)", attributes))
-            if "BODY[" in attributes and "UID" in numbers:  # else an unasked flag change
-                uid, size = int(numbers["UID"]), int(numbers.get("RFC822.SIZE", len(data)))
-                mail = Fetched(uid, size, _arrival(attributes), data, len(data) < limit)
-                numbered[uid] = (int(numbers["*"]), mail)
-        return [numbered[uid] for uid in uids if uid in numbered]
+        found = syntax.fetched(command.response.lines[:-1], limit)
+        numbered = [found[uid] for uid in uids if uid in found]
+        if limit and any(mail.size and not mail.data for _, mail in numbered):
+            raise Rejected(f"{self._server} answered FETCH without the mail")
+        return numbered
 
     async def mark_seen(self, uids: list[int]) -> None:
         """Best effort: a folder may be read-only."""
-        await self._run("UID STORE", _uid_set(sorted(uids)), "+FLAGS.SILENT", r"(\Seen)")
+        await self._run("UID STORE", syntax.uid_set(sorted(uids)), "+FLAGS.SILENT", r"(\Seen)")
 
     async def listen(self) -> None:
         """Enters IDLE, where the server has it."""

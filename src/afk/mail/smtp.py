@@ -10,6 +10,7 @@ from afk.mail import access, errors
 from afk.mail.errors import MailError, Misconfigured, Rejected
 
 TIMEOUT_S = 30
+SLOWEST_BYTES_PER_S = 20_000
 AUTHENTICATION_REQUIRED = 530
 
 Send = Callable[[bytes], Awaitable[None]]
@@ -77,8 +78,11 @@ async def connect(config: Config) -> AsyncIterator[Send]:
     options = [] if (config.sender + config.recipient).isascii() else ["SMTPUTF8"]
 
     async def send(mail: bytes) -> None:
+        patience = TIMEOUT_S + len(mail) / SLOWEST_BYTES_PER_S
         with _explained(server, secret, sending=True):
-            await client.sendmail(config.sender, [config.recipient], mail, mail_options=options)
+            await client.sendmail(
+                config.sender, [config.recipient], mail, mail_options=options, timeout=patience
+            )
 
     try:
         with _explained(server, secret, sending=False):

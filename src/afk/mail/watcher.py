@@ -11,7 +11,8 @@ from afk.errors import AfkError
 from afk.mail import imap
 from afk.mail.backoff import Backoff
 from afk.mail.errors import LoginRefused, MailError, Rejected
-from afk.mail.imap import Fetched, Link, Mailbox
+from afk.mail.imap import Link
+from afk.mail.imap_syntax import Fetched, Mailbox
 from afk.mail.limits import MAX_MAIL_BYTES, START_BYTES
 
 log = logging.getLogger(__name__)
@@ -153,6 +154,7 @@ class Watcher:
 
     async def _scan(self, link: Link, since: int | None = None) -> None:
         uids = await link.search(self._cursor, since)
+        log.debug("scan after UID %s: %s new", self._cursor, len(uids))
         for start in range(0, len(uids), FIELDS_BATCH):
             batch = uids[start : start + FIELDS_BATCH]
             try:

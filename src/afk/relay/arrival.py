@@ -6,7 +6,7 @@ from functools import cached_property
 from afk.config import Config
 from afk.mail import plain, reading
 from afk.mail.headers import Headers
-from afk.mail.imap import Fetched
+from afk.mail.imap_syntax import Fetched
 from afk.mail.token import Token, Verifier
 from afk.store.backlog import key_of
 from afk.store.records import Ask, Sent

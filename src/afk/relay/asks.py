@@ -41,6 +41,8 @@ class Asks:
             return False
         ask.state, ask.outcome = LIFE[ask.state, event], outcome
         self.save(ask)
+        if ask.held and event != "answer":
+            self._backlog.finish(ask.held.delivery.key)
         return True
 
     def forget_outcome(self, key: str) -> None:
@@ -56,7 +58,10 @@ class Asks:
         return [ask for ask in self.open(session_id) if ask.kind == "decision"]
 
     def end_decisions(self, session_id: str, event: Event) -> bool:
-        return any([self.close(ask.key, event) for ask in self.decisions(session_id)])  # noqa: C419
+        decisions = self.decisions(session_id)
+        for ask in decisions:
+            self.close(ask.key, event)
+        return bool(decisions)
 
     def awaits_decision(self, session_id: str) -> bool:
         """Also while the answer is on its way: asking again would cross it."""
@@ -76,5 +81,3 @@ class Asks:
             life = REGISTRATION_LIFE if ask.key.startswith("registered:") else clock.TOKEN_LIFE
             if clock.now() > ask.at + life:
                 self.close(ask.key, "expire")
-                if ask.held:
-                    self._backlog.finish(ask.held.delivery.key)

@@ -1,5 +1,6 @@
 """Who is listening on GET /events."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from afk import clock
 from afk.config import Settings
 from afk.protocol import Hello
 from afk.relay.alarm import Alarm
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -42,6 +45,7 @@ class Clients:
         return [*self.named.values(), *self.plain]
 
     def join(self, stream: Stream) -> None:
+        log.debug("a stream has opened: %s", stream.hello)
         if stream.only_mode:
             self.onlookers.append(stream)
         elif stream.hello:

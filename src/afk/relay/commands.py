@@ -1,10 +1,11 @@
 """The mail commands that afk answers itself: /status, /diff and /help."""
 
-from afk.letter import Block, Letter, one_line, text
+from afk.letter import Block, Letter, text
 from afk.relay import letters, prompt_letters
 from afk.relay.context import Context
 from afk.relay.sessions import project
 from afk.store.records import Session
+from afk.text import one_line
 
 
 def answer(cx: Context, command: str, session_id: str) -> None:

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from afk import clock
 from afk.errors import StorageError
 from afk.mail import automatic
-from afk.mail.imap import Fetched, Mailbox
+from afk.mail.imap_syntax import Fetched, Mailbox
 from afk.relay import echoes, gates, probe
 from afk.relay.arrival import Arrival
 from afk.relay.context import Context

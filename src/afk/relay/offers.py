@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from afk.letter import one_line
 from afk.protocol import Delivery
 from afk.relay import attachments
 from afk.relay.context import Context
 from afk.relay.frame import frame, frame_answers, frame_file
 from afk.store.records import Session
+from afk.text import one_line
 
 TITLE_LENGTH = 60
 

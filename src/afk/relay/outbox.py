@@ -7,7 +7,7 @@ from typing import Literal
 
 from afk import clock
 from afk.config import Config, Settings
-from afk.letter import Letter, one_line
+from afk.letter import Letter
 from afk.mail import token
 from afk.mail.compose import Envelope
 from afk.mail.errors import MailError, Misconfigured, Rejected
@@ -19,6 +19,7 @@ from afk.relay.sessions import Sessions, project
 from afk.store.backlog import key_of
 from afk.store.records import Ask, Sent, Survey
 from afk.store.state import State
+from afk.text import one_line
 
 log = logging.getLogger(__name__)
 

@@ -4,11 +4,12 @@ import json
 import re
 from typing import Any
 
-from afk.letter import Block, Choice, Letter, code, markdown, one_line, text
+from afk.letter import Block, Choice, Letter, code, markdown, text
 from afk.messages import Messages
 from afk.protocol import Permission, Prompt, Questions
 from afk.relay.letters import pick
 from afk.relay.privacy import Privacy
+from afk.text import one_line
 
 # Controls, and marks that hide or reorder text: a command must not look like another.
 _DECEPTIVE = re.compile(

@@ -1,6 +1,8 @@
 """The rules, put together."""
 
+import asyncio
 import logging
+import time
 
 from afk import clock
 from afk.config import Settings
@@ -18,6 +20,8 @@ from afk.relay.tools import Tools
 from afk.store.state import State
 
 log = logging.getLogger(__name__)
+
+REST = 4
 
 
 class Relay(Context):
@@ -51,12 +55,16 @@ class Relay(Context):
     async def run(self) -> None:
         while True:
             await self.alarm.wait()
+            started = time.monotonic()
             self.review()
+            # A review looks at every waiting reply. With thousands, it must not follow each ack.
+            await asyncio.sleep(REST * (time.monotonic() - started))
 
     def review(self) -> None:
         """Applies every rule that depends on time or on a client's presence."""
         self.problem = ""
-        for rule in (self._stops.review, self.dispatch.review, self.outbox.review, self._prune):
+        rules = (self._stops.review, self.dispatch.review, self.outbox.review)
+        for rule in (*rules, self._prune, self.state.backlog.copy):
             try:
                 rule()
             except Exception as error:
@@ -71,4 +79,3 @@ class Relay(Context):
                 self.asks.expire()
             self.state.prune()
             self._prune_at = clock.now() + clock.HOUR
-        self.state.backlog.copy()

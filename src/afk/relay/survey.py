@@ -3,12 +3,13 @@
 import os
 
 from afk.config import Settings
-from afk.letter import Block, Enclosure, Letter, code, one_line, text
+from afk.letter import Block, Enclosure, Letter, code, text
 from afk.messages import Messages
 from afk.relay import worktree
 from afk.relay.privacy import Privacy
 from afk.relay.sessions import project
 from afk.store.records import Sent, Session
+from afk.text import one_line
 
 FILES_SHOWN = 50
 PATCH_SHOWN = 10_000

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from afk.letter import one_line
 from afk.mail.errors import Misconfigured, Rejected
 from afk.protocol import Mode, ToolCall
 from afk.relay import letters
 from afk.relay.away import Away
 from afk.relay.context import Context
 from afk.store.records import Ask, Sent
+from afk.text import one_line
 
 MAX_TEXT = 200_000
 Text = Annotated[str, Field(max_length=MAX_TEXT)]

@@ -5,6 +5,8 @@ import { todos } from "./host.js"
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Permission } from "../types.js" */
 
+const ECHO_MS = 1000
+
 /** @param {any} asked @returns {Permission} */
 function permission({ id, permission: action, patterns, always, metadata }) {
   const { command, filepath, diff, files, ...details } = metadata ?? {}
@@ -42,8 +44,9 @@ export function translator(mirror, onIdle) {
     "session.error"(id, { error }) {
       errors.set(id, error)
       if (mirror.isBusy(id)) return
-      // After a failed turn this is the same error again.
-      if (mirror.get(id).activity === "idle") end(id)
+      // Outside a turn it is a prompt that could not start, or the last turn's error again.
+      const { activity, since } = mirror.get(id)
+      if (activity === "idle" || Date.now() - since > ECHO_MS) end(id)
       errors.delete(id)
     },
     "session.updated"(id, { info }) {

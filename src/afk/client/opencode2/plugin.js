@@ -7,6 +7,7 @@ import { Opencode2 } from "./host.js"
 import { makeAnswerable } from "./questions.js"
 
 const LOADED_MS = 2000
+const FIRST_CALL_MS = 10_000
 
 // opencode unloads a directory that has been idle for an hour, and replies come later than that.
 // So a client outlives its plugin: the old context can still prompt, which loads the plugin again.
@@ -29,6 +30,7 @@ export async function opencode2(context, command) {
   const connection = shared.afkClients.get(directory) ?? connect(context, command)
   shared.afkClients.set(directory, connection)
   const { host, client, runningQuestions, translate } = connection
+  const loadedAt = Date.now()
   host.context = context
 
   const addCommands = () =>
@@ -68,7 +70,8 @@ export async function opencode2(context, command) {
     }
   })
   await context.session.hook("context", async (/** @type {any} */ { sessionID, system }) => {
-    client.mirror.started(sessionID) // a turn that loaded this plugin began before it listened
+    // A turn that loaded this plugin began before it listened.
+    if (Date.now() - loadedAt < FIRST_CALL_MS) client.mirror.started(sessionID)
     const text = await client.noticeFor(sessionID)
     if (text) system.push({ type: "text", text })
   })

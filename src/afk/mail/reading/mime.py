@@ -54,7 +54,9 @@ class _BoundedPart(Message):
 def parse(raw: bytes) -> Message:
     parser = BytesFeedParser(_BoundedPart)
     try:
-        for start in range(0, len(raw), _CHUNK):  # parsed whole, it is buffered at four times its size
+        for start in range(
+            0, len(raw), _CHUNK
+        ):  # parsed whole, it is buffered at four times its size
             parser.feed(raw[start : start + _CHUNK])
         return parser.close()
     except (TypeError, ValueError) as error:  # a boundary in broken RFC 2231 form
