@@ -7,12 +7,13 @@ from functools import partial
 
 from afk.sandbox.dovecot import Dovecot
 from benchmarks.commands import commands
-from benchmarks.mailbox import burst, catch_up, flood, latency, long_replies, start
+from benchmarks.mailbox import burst, catch_up, flood, latency, long_replies, silent_link, start
 from benchmarks.plugin import plugin
 from benchmarks.rig import Rig, install
 
 ALL = {
-    f.__name__: f for f in (latency, catch_up, flood, burst, start, long_replies, commands, plugin)
+    f.__name__: f
+    for f in (latency, catch_up, flood, burst, start, silent_link, long_replies, commands, plugin)
 }
 
 if unknown := set(sys.argv[1:]) - set(ALL):

@@ -34,7 +34,7 @@ def _delays(rig, make_mail, arrival):
 def _quoting(mail, words):
     reply = reply_to(mail, words)
     quote = f'<blockquote type="cite">{text_of(mail, "html").partition("<body>")[2]}</blockquote>'
-    reply.add_alternative(f"<div>{words}</div><div>On Monday, afk wrote:</div>{quote}", "html")
+    reply.add_alternative(f"<div>{words}</div><div>On 2 Jan 2027, afk wrote:</div>{quote}", "html")
     return reply.as_bytes()
 
 
@@ -126,6 +126,17 @@ def start(new_rig):
             times.append(timed(until_idle))
             rig.home.stop()
     show("Start to IDLE", f"{median_ms(times):.0f} ms")
+
+
+def silent_link(new_rig):
+    with new_rig() as rig:
+        rig.home.start()
+        stream = rig.listen()
+        wait_for(lambda: len(rig.proxy.sent("IDLE")) == 3)  # the first at full length
+        rig.wait_until_idle()
+        rig.proxy.each(lambda link: setattr(link, "silent", True))
+        rig.mailbox.deliver(rig.reply())
+        show("A reply after the link has gone silent", f"{timed(lambda: stream.next(100)):.0f} s")
 
 
 def long_replies(new_rig):

@@ -175,7 +175,7 @@ class Delivery(Wire):
 
     key: str = ""  # names the mail for good, so that a client can tell that it is done already
     subject: str | None = None  # of the mail that was answered
-    remark: Literal["late", "picked", "unsent"] | None = None
+    remark: Literal["late", "picked", "unplaced", "unsent"] | None = None
     files: list[File] | None = None
     answer: Answer | None = None
 

@@ -125,7 +125,7 @@ def test_a_machine_that_has_slept_drops_its_link(imap, monkeypatch):
         asyncio.run(idle())
 
 
-def test_a_mail_that_the_server_will_not_give_is_stepped_over(home, proxy):
+def test_a_mail_that_the_server_will_not_give_holds_up_nothing_and_is_fetched_later(home, proxy):
     home.start()
     home.stop()
     bad = home.write("bad")
@@ -139,7 +139,11 @@ def test_a_mail_that_the_server_will_not_give_is_stepped_over(home, proxy):
 
     proxy.on_command = refuse
     home.start()
-    assert home.waiting() == ["good"] and "readable" in home.refusals()
+    assert home.waiting() == ["good"] and "fetchable" in home.refusals()
+    home.stop()
+    proxy.on_command = lambda _, line: line
+    home.start()
+    wait_for(lambda: home.waiting() == ["good", "bad"])
 
 
 def test_a_wrong_password_is_named_and_not_hammered(home, proxy):

@@ -44,3 +44,22 @@ def test_state_is_pruned_with_the_token_and_an_old_mail_still_never_runs_twice(d
     assert paths.journal_file().read_text() == "[]\n"
     desk.receive(old, arrived)
     assert not desk.bodies and desk.last_gate == "not_expired"
+
+
+def test_only_a_second_answer_to_a_decision_is_late_and_it_leaves_the_next_open(desk):
+    first = desk.decision()
+    desk.relay.notice(SESSION, "modeOff")
+    desk.reply(desk.mails()[0], "thanks")
+    assert not desk.asks
+    desk.reply(first, "the first way")
+    desk.decision("Next?")
+    desk.reply(first, "no, the second")
+    assert [delivery.remark for delivery in desk.deliveries] == [None, None, "late"]
+    assert desk.asks == ["decision"]
+
+
+def test_a_reply_to_a_mail_that_afk_has_no_record_of_is_marked(desk):
+    mail = desk.decision()
+    desk.state.sent.drop()
+    desk.reply(mail, "yes")
+    assert [delivery.remark for delivery in desk.deliveries] == ["unplaced"]

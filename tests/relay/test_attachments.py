@@ -12,6 +12,7 @@ def test_files_are_saved_privately_under_safe_names(desk):
     reply.add_attachment(b"\x00\x00\x00 ftypheic", "image", "png", filename="fake.png")
     reply.add_attachment("日志", charset="gb18030", filename="log.txt")
     reply.add_attachment("x" * 100_001, filename="long.txt")
+    reply.add_attachment(b"+2AA-", "text", "plain", filename="odd", params={"charset": "utf-7"})
     desk.receive(reply)
 
     [offer], files = desk.offers, [Path(file.path) for file in desk.deliveries[0].files]

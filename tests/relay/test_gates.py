@@ -132,7 +132,7 @@ def test_the_owner_is_heard_however_their_app_writes_them(desk, sender):
     assert desk.bodies == ["hello"]
 
 
-@pytest.mark.parametrize("answer", ["Yes!", "no", "yes, and push"])
+@pytest.mark.parametrize("answer", ["Yes!", "no", "yes, and push", "/new anything"])
 def test_a_doubtful_reply_is_held_until_a_yes(desk, answer):
     asked = desk.decision()
     desk.reply(asked, "drop the table", Reply_To="evil@example.org", **FAILING)
@@ -142,7 +142,7 @@ def test_a_doubtful_reply_is_held_until_a_yes(desk, answer):
     desk.reply(held, answer, **FAILING)
     assert desk.bodies == (["drop the table"] if answer == "Yes!" else [])
     assert desk.asks == ([] if answer == "Yes!" else ["decision"])
-    assert len(desk.mails()) == (answer == "yes, and push")
+    assert len(desk.mails()) == (answer not in ("Yes!", "no"))
     desk.reply(held, "yes")
     assert len(desk.bodies) == (answer == "Yes!") and "already" in desk.mails()[0]["Subject"]
 

@@ -7,6 +7,7 @@ from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail
 from afk.sandbox.smtp import text_of
 from tests.support.bench import SESSION
+from tests.support.desk import Desk
 
 
 def permission(name="per_1", **more):
@@ -118,3 +119,42 @@ def test_secrets_in_a_diff_appear_by_name_only(desk, tmp_path):
     text = text_of(asked(desk, permission(changes=changes, details=details)))
     assert "HIDDEN" not in text and "SHOWN" in text
     assert all(change["path"] in text for change in changes)
+
+
+def test_details_are_shown_unless_the_mail_says_that_they_are_not(desk):
+    sql = "DELETE FROM users USING old WHERE users.key = old.key"
+    assert sql in text_of(asked(desk, permission(details={"sql": sql})))
+    hidden = asked(desk, permission("per_2", details={"path": "a.key", "content": "HIDDEN"}))
+    assert "name only, as secrets may be in it: a.key" in text_of(hidden)
+
+
+def test_a_diff_that_holds_the_password_from_its_file_is_hidden(tmp_path):
+    (file := tmp_path / "password").write_text("correct-horse\n")
+    with Desk(password=None, passwordFile=str(file)) as desk:
+        changes = [{"path": "notes", "diff": "+correct-horse"}]
+        assert "horse" not in text_of(asked(desk, permission(changes=changes)))
+
+
+QUESTION = {"kind": "question", "id": "que_1", "questions": [{"text": "Which colour, then?"}]}
+
+
+def test_an_empty_reply_leaves_a_question_open(desk):
+    desk.reply(asked(desk, QUESTION), "")
+    assert desk.asks == ["question"] and "empty" in desk.mails()[0]["Subject"]
+
+
+def test_an_answer_that_opencode_took_as_it_died_is_returned_and_not_repeated(desk):
+    desk.reply(asked(desk, QUESTION), "teal")
+    desk.relay.dispatch.claim(Claim(uid="1", session_id=SESSION, instance_id="client"))
+    desk.relay.clients.leave(desk.stream)
+    returned = [mail for mail in desk.mails(after=11 * SECOND) if "teal" in text_of(mail)]
+    assert len(returned) == 1 and not desk.deliveries
+
+
+def test_new_between_quoted_lines_leaves_the_prompt_open(desk):
+    mail = asked(desk)
+    first, *rest = (f"> {line}\n" for line in text_of(mail).splitlines())
+    text = f"On 2 Jan 2027, afk <{USER}> wrote:\n{first}\n/new fix the docs\n\n{''.join(rest)}"
+    desk.receive(new_mail(f"Re: {mail['Subject']}", text, USER))
+    assert [(d.command, d.body) for d in desk.deliveries] == [("new", "fix the docs")]
+    assert desk.asks == ["permission"]

@@ -1,4 +1,5 @@
 from afk.clock import DAY, HOUR, SECOND
+from afk.mail.errors import Rejected
 from afk.sandbox.smtp import text_of
 
 
@@ -42,3 +43,24 @@ def test_an_exit_long_before_the_user_left_is_no_news(desk):
     desk.mails(after=2 * HOUR)
     desk.relay.mode.switch("on")
     assert not desk.mails()
+
+
+def test_answering_a_decision_does_not_make_its_pause_news(desk):
+    desk.report()
+    mail = desk.decision()
+    desk.report("idle")
+    assert not desk.mails(after=HOUR)
+    desk.reply(mail, "A")
+    assert not desk.mails()
+
+
+def test_a_stop_whose_mail_is_refused_gets_one_bare_stand_in(desk):
+    outbox = desk.relay.outbox
+    for refusals, delivered in ((1, 1), (2, 0)):
+        desk.now += SECOND
+        desk.report("failed", problem="looks like spam")
+        desk.relay.review()
+        for _ in range(refusals):
+            outbox.failed(*outbox.queued(), Rejected("554 no"))
+        texts = [text_of(mail) for mail in desk.mails()]
+        assert ["554 no" in text and "spam" not in text for text in texts] == [True] * delivered

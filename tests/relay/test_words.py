@@ -34,6 +34,9 @@ VERDICTS = {
         "/yes but wait",
         "always?",
         "Hmm, yes",
+        "sure...",
+        "ok…",
+        "好啊",
     ],
     "reject": [
         "no",
@@ -44,6 +47,9 @@ VERDICTS = {
         "不可以",
         "yesterday's is fine",
         "no, not yes",
+        "No.\nAlways use the bin",
+        "/no.\nok to move it",
+        "好像不对，别删",
     ],
 }
 

@@ -57,7 +57,7 @@ class Routes:
         try:
             await response.prepare(request)
             while True:
-                await response.write((await queue.get()).encode())
+                await response.write((await queue.get()).encode(errors="replace"))
         except ConnectionError:
             return response
         finally:

@@ -3,14 +3,13 @@
 import asyncio
 import logging
 import time
-from collections import Counter
 from typing import Literal, Protocol
 
 from afk.config import Config
 from afk.errors import AfkError
 from afk.mail import imap
 from afk.mail.backoff import Backoff
-from afk.mail.errors import LoginRefused, MailError, Rejected
+from afk.mail.errors import LoginRefused, Rejected
 from afk.mail.imap import Link
 from afk.mail.imap_syntax import Fetched, Mailbox
 from afk.mail.limits import MAX_MAIL_BYTES, START_BYTES
@@ -20,7 +19,6 @@ log = logging.getLogger(__name__)
 PEEK_MAILS = 4
 FIELDS_BATCH = 250
 STARTS_BATCH_BYTES = 1_000_000
-FETCH_TRIES = 5
 SECOND_LOOK_MS = 5000
 
 
@@ -35,7 +33,9 @@ class Intake(Protocol):
 
     def worth_downloading(self, mail: Fetched) -> bool: ...
     def take(self, mails: list[Fetched]) -> None: ...
-    def skip(self, uid: int, reason: str) -> None: ...
+    def put_off(self, uid: int, reason: str) -> None: ...
+    def overdue(self) -> list[int]: ...
+    def caught_up_on(self, uids: list[int]) -> None: ...
     def advance(self, uid: int) -> None: ...
     def unflagged(self) -> list[int]: ...
     def flagged(self, uids: list[int]) -> None: ...
@@ -54,7 +54,6 @@ class Watcher:
         self._tidying: asyncio.TimerHandle | None = None
         self._look_again = False
         self._peek_again_at = 0.0
-        self._refusals: Counter[int] = Counter()
 
     async def run(self) -> None:
         backoff = Backoff(self._tuning.backoff_initial_ms, self._tuning.backoff_max_ms)
@@ -136,6 +135,8 @@ class Watcher:
             await link.mark_seen(finished)
             self._intake.flagged(finished)
             self.tidy_soon()
+        if overdue := self._intake.overdue():
+            await self._sift_or_put_off(link, overdue)
         if link.unaccounted <= 0:
             await self._scan(link)
 
@@ -156,12 +157,20 @@ class Watcher:
         uids = await link.search(self._cursor, since)
         log.debug("scan after UID %s: %s new", self._cursor, len(uids))
         for start in range(0, len(uids), FIELDS_BATCH):
-            batch = uids[start : start + FIELDS_BATCH]
-            try:
-                await self._sift(link, batch)
-            except Rejected:
-                for uid in batch:
-                    await self._sift_or_skip(link, uid)
+            await self._sift_or_put_off(link, uids[start : start + FIELDS_BATCH])
+
+    async def _sift_or_put_off(self, link: Link, uids: list[int]) -> None:
+        """A mail that the server will not give must neither hold up the rest nor be forgotten."""
+        try:
+            await self._sift(link, uids)
+        except Rejected as error:
+            if len(uids) == 1:
+                self._intake.put_off(uids[0], str(error))
+            for uid in uids if len(uids) > 1 else ():
+                await self._sift_or_put_off(link, [uid])
+        else:
+            self._intake.caught_up_on(uids)
+        self._advance(uids[-1])
 
     async def _sift(self, link: Link, uids: list[int]) -> None:
         groups: list[list[int]] = []
@@ -177,17 +186,6 @@ class Watcher:
             room -= min(mail.size, START_BYTES)
         for group in groups:
             await self._hand_over(link, await link.starts(group, START_BYTES))
-        self._advance(uids[-1])
-
-    async def _sift_or_skip(self, link: Link, uid: int) -> None:
-        try:
-            await self._sift(link, [uid])
-        except Rejected as error:
-            self._refusals[uid] += 1
-            if self._refusals[uid] < FETCH_TRIES:
-                raise MailError(str(error)) from None
-            self._intake.skip(uid, str(error))
-            self._advance(uid)
 
     async def _hand_over(self, link: Link, mails: list[Fetched]) -> None:
         ready: list[Fetched] = []

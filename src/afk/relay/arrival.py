@@ -4,7 +4,7 @@ from email.message import Message
 from functools import cached_property
 
 from afk.config import Config
-from afk.mail import plain, reading
+from afk.mail import plain, reading, stamps
 from afk.mail.headers import Headers
 from afk.mail.imap_syntax import Fetched
 from afk.mail.token import Token, Verifier
@@ -58,6 +58,12 @@ class Arrival:
     def confirms_a_hold(self) -> bool:
         """That token went to the recipient alone, so it is proof where the provider gives none."""
         return bool(self.ask and self.ask.kind == "held" and self.ask.state == "open")
+
+    @cached_property
+    def doubt(self) -> str | None:
+        if self.headers.sender.lower() in self.config.token_only:
+            return None
+        return stamps.doubt(self.headers, self.config.provider)
 
     @cached_property
     def key(self) -> str:

@@ -46,7 +46,6 @@ class Asks:
         return True
 
     def forget_outcome(self, key: str) -> None:
-        """The answer came too late to count."""
         if ask := self.get(key):
             ask.outcome = ""
             self.save(ask)
@@ -57,10 +56,10 @@ class Asks:
     def decisions(self, session_id: str) -> list[Ask]:
         return [ask for ask in self.open(session_id) if ask.kind == "decision"]
 
-    def end_decisions(self, session_id: str, event: Event) -> bool:
+    def end_decisions(self, session_id: str, event: Event, outcome: str = "") -> bool:
         decisions = self.decisions(session_id)
         for ask in decisions:
-            self.close(ask.key, event)
+            self.close(ask.key, event, outcome)
         return bool(decisions)
 
     def awaits_decision(self, session_id: str) -> bool:

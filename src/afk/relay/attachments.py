@@ -37,6 +37,7 @@ def _safe_name(number: int, given: str, image: str | None) -> str:
 def _decoded(data: bytes, charset: str | None) -> str | None:
     try:
         text = data.decode(charset or "utf-8").removeprefix("\ufeff")
+        text.encode()  # UTF-7 can yield half a surrogate pair
     except UnicodeError:
         return None
     return None if _BINARY.search(text) else text

@@ -122,7 +122,8 @@ class Dispatch:
                 cx.take_report(ack.instance_id, ack.created)
                 cx.outbox.notice(ack.created.id, letters.new_session(cx.text, entry.delivery.body))
             elif entry.delivery.command == "stop":
-                cx.notice(entry.session_id, "stopped")
+                waiting = self._backlog.pending.keys(1, session=entry.session_id)
+                cx.notice(entry.session_id, "stoppedWithText" if waiting else "stopped")
         log.info(
             "reply %s reached %s", entry.key, ack.created.id if ack.created else ack.session_id
         )
@@ -180,7 +181,7 @@ class Dispatch:
         delivery, answer = entry.delivery, entry.delivery.answer
         assert answer
         with self._cx.state.transaction():
-            if answer.decision and delivery.claimed_by:
+            if delivery.claimed_by:
                 self._give_up(entry, "cutOff", delivery.body, what=delivery.subject)
             elif answer.decision:
                 self._cx.asks.forget_outcome(answer.ask)

@@ -16,6 +16,7 @@ _DENIAL = "They did not allow that call. Follow their reply, as you would if the
 SEE_FIRST_ANSWER = "(The user's one reply to all the questions stands as the first answer.)"
 _REMARKS = {
     "late": "It came late: that question had already been answered or withdrawn.",
+    "unplaced": "afk has no record of what it answers, so a bare yes in it approves nothing.",
     "picked": "The user picked one of the options; the text gives that option in full.",
 }
 

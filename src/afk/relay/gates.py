@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from afk.clock import TOKEN_LIFE
-from afk.mail import automatic, stamps
+from afk.mail import automatic
 from afk.mail.compose import MARKER
 from afk.mail.limits import MAX_MAIL_BYTES, START_BYTES
 from afk.mail.reading import Unreadable
@@ -95,9 +95,7 @@ def not_too_large(mail: Arrival) -> str | None:
 
 
 def vouched_for(mail: Arrival) -> str | None:
-    if mail.confirms_a_hold or mail.headers.sender.lower() in mail.config.token_only:
-        return None
-    return stamps.doubt(mail.headers, mail.config.provider)
+    return None if mail.confirms_a_hold else mail.doubt
 
 
 def not_an_echo(mail: Arrival) -> str | None:

@@ -16,10 +16,11 @@ from afk.relay.arrival import Arrival
 from afk.relay.context import Context
 from afk.relay.replies import Replies, reply_of
 from afk.store.cursor import UNKNOWN, Baseline
+from afk.store.ledger import Record
 
 log = logging.getLogger(__name__)
 
-FLAG_BATCH = 500
+BATCH = 250
 
 
 @dataclass
@@ -76,6 +77,8 @@ class Inbox:
         with self._state.transaction():
             if renumbered or mailbox.has_uid_next:
                 self._backlog.forget_uids(above=0 if renumbered else mailbox.newest_uid)
+            if renumbered:
+                self._state.unfetched.drop()
             self._state.note(uid_validity=validity, account=mailbox.account)
         if cursor.position:
             return cursor.position.last_uid, None
@@ -118,7 +121,7 @@ class Inbox:
         with _unless_unreadable() as faults, self._state.transaction():
             self._take(self._arrival(fetched))
         for fault in faults:
-            self.skip(fetched.uid, fault)
+            self._record(str(fetched.uid), "readable", f"it cannot be read ({fault})", "")
 
     def _take(self, mail: Arrival) -> None:
         refusal = gates.refusal(mail)
@@ -149,8 +152,18 @@ class Inbox:
         else:
             self._replies.take(reply_of(mail))
 
-    def skip(self, uid: int, reason: str) -> None:
-        self._record(str(uid), "readable", f"it cannot be read ({reason})", "")
+    def put_off(self, uid: int, reason: str) -> None:
+        if not self._state.unfetched.get(str(uid)):
+            self._state.unfetched.put(Record(key=str(uid), at=clock.now()))
+            self._record(str(uid), "fetchable", f"afk keeps trying to fetch it ({reason})", "")
+
+    def overdue(self) -> list[int]:
+        return sorted(map(int, self._state.unfetched.keys(BATCH)))
+
+    def caught_up_on(self, uids: list[int]) -> None:
+        with self._state.transaction():
+            for uid in set(uids) & set(self.overdue()):
+                self._state.unfetched.delete(str(uid))
 
     def _record(self, uid: str, gate: str, reason: str, sender: str) -> None:
         log.info("[afk:audit] mail %s%s: %s", uid, f" from {sender}" if sender else "", reason)
@@ -164,7 +177,7 @@ class Inbox:
         self._state.cursor.move(self._validity, uid)
 
     def unflagged(self) -> list[int]:
-        return [int(uid) for uid in self._backlog.uids.keys(FLAG_BATCH, state="done")]
+        return [int(uid) for uid in self._backlog.uids.keys(BATCH, state="done")]
 
     def flagged(self, uids: list[int]) -> None:
         with self._state.transaction():

@@ -150,9 +150,15 @@ class Outbox:
         if hopeless and (mail := self._state.sent.get(key)):
             with self._state.transaction():
                 self._settle(mail, "dropped")
-                self._asks.close(key, "withdraw")
+                self._asks.close(mail.ask or "", "withdraw")
                 if mail.by_agent and not told:
                     self._tell_agent_later(mail, error)
+                elif not (told or mail.is_stand_in):
+                    # Servers refuse for size or content too, and the user must hear of a stop.
+                    letter = letters.notice(self._settings.text, "refused", reason=error)
+                    stand_in = self._draft(mail.session_id, letter)
+                    stand_in.is_stand_in = True
+                    self._queue(stand_in)
 
     def _tell_caller(self, key: str, error: MailError | None) -> bool:
         future = self._first_tries.get(key)

@@ -25,6 +25,9 @@ class Privacy:
         self._own_files = {file.resolve() for file in own if file}
         self._state_dir = paths.state_dir().resolve()
         values = [secret.read(), *(s.password.get_secret_value() for s in servers if s.password)]
+        for file in (server.password_file for server in servers if server.password_file):
+            with suppress(OSError, ValueError):
+                values += file.read_text("utf-8-sig").strip().splitlines()[:1]
         self._values = [value for value in values if len(value) >= _SHORTEST_TELLING_PASSWORD]
 
     def hides_file(self, name: str) -> bool:

@@ -27,9 +27,13 @@ def summary(prompt: Prompt) -> str:
     return one_line(f"{prompt.action}: {prompt.command or ', '.join(prompt.targets)}", 120)
 
 
-def _strings(value: Any) -> list[str]:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [value] if isinstance(value, str) else [s for one in inner for s in _strings(one)]
+def _files_in(value: Any, key: str = "") -> list[str]:
+    """The files that a tool's input names."""
+    if isinstance(value, dict):
+        return [file for name, inner in value.items() for file in _files_in(inner, name)]
+    if isinstance(value, list):
+        return [file for inner in value for file in _files_in(inner, key)]
+    return [value] if isinstance(value, str) and re.search("path|file", key, re.I) else []
 
 
 def _request(say: Messages, asked: Permission, privacy: Privacy) -> list[Block]:
@@ -48,10 +52,12 @@ def _request(say: Messages, asked: Permission, privacy: Privacy) -> list[Block]:
     details = {
         k: v for k, v in asked.details.items() if v and v not in (asked.targets, *asked.targets)
     }
-    if details and not any(
-        privacy.hides_file(s) or privacy.hides_text(s) for s in _strings(details)
-    ):
-        shown = json.dumps(details, indent=2, ensure_ascii=False)
+    shown = json.dumps(details, indent=2, ensure_ascii=False)
+    secret_files = list(filter(privacy.hides_file, _files_in(details)))
+    if secret_files or privacy.hides_text(shown):
+        withheld = say("changes.hidden", names=_visible(", ".join(secret_files or details)))
+        blocks.append(text(withheld, say("permission.details")))
+    elif details:
         blocks.append(code(_visible(shown), say("permission.details")))
     return blocks
 

@@ -80,8 +80,11 @@ class Prompts:
             letter.topic = self._cx.text("permission.unclearSubject", what=ask.subject)
             self._cx.outbox.ask(letter, ask)
 
-    def answer(self, reply: Reply, ask: Ask) -> Delivery:
+    def answer(self, reply: Reply, ask: Ask) -> Delivery | None:
         delivery = reply.delivery
+        if not (delivery.body or delivery.files):
+            self._cx.notice(ask.session_id, "empty")
+            return None
         matched = answers.match(reply.own_words, delivery.body, ask.questions)
         if matched:
             delivery.body = "\n".join(", ".join(answer) for answer in matched)

@@ -41,8 +41,8 @@ class Stops:
         kind = "gone" if session.gone_at else session.report.activity
         stop = f"{kind} {session.report.since}"
         due = "never" if session.told == stop or not session.owner else self._due(session, kind)
-        if due == "now":
-            session.told = stop
+        if due == "now" or (due == "never" and kind == "idle"):
+            session.told = stop  # or closing its decision would make this pause news
         if due != "later" and (session.gone_at or not is_active):
             session.state = "settled"
         if session != before:

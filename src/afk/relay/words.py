@@ -8,8 +8,10 @@ Verdict = Literal["once", "always", "unclear", "reject"]
 
 _ENGLISH = r"yes|y|ok|sure|go ahead|allow|approve"
 _CHINESE = r"是|好|好的|同意|允许|可以"
-_END = r" ?[.!。]*"
-_OPENS_LIKE_A_YES = re.compile(rf"\W{{0,5}}(({_ENGLISH}|always)(?![a-z0-9'])|{_CHINESE})")
+_CHINESE_OPENING = r"[是好](\b|[的啊吧呀了但])|同意|允许|可以"  # not 好像 or 是不是
+_END = r" ?([.。]|!+)?"
+_OPENS_LIKE_A_YES = re.compile(rf"\W{{0,5}}(({_ENGLISH}|always)(?![a-z0-9'])|{_CHINESE_OPENING})")
+_OPENS_WITH_A_NO = re.compile(r"/?(no|nope|don'?t|do not)\b|[不否别]")
 _DENIAL = re.compile(r"\b(no|not|never|don'?t)\b")
 _COMMAND = re.compile(rf"/(status|diff|stop|help){_END}")
 
@@ -29,7 +31,7 @@ def verdict(words: str) -> Verdict:
         return "once"
     if re.fullmatch(f"always{_END}", whole) or re.fullmatch(f"/always{_END}", first):
         return "always"
-    if is_no(words):
+    if _OPENS_WITH_A_NO.match(first):
         return "reject"
     mentions_yes = re.search(r"\byes\b", whole) and not _DENIAL.search(whole)
     if (

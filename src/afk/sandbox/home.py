@@ -111,5 +111,7 @@ class Home:
         self.process = None
 
     def close(self) -> None:
+        with suppress(FileNotFoundError):
+            (self.state_dir / "stopped").touch()  # or an opencode that is still exiting revives it
         self.stop()
         wait_for(lambda: not is_listening(self.port), "the daemon's end")

@@ -8,13 +8,14 @@ import threading
 import time
 from argparse import Namespace
 from collections.abc import Coroutine, Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+from proxyprotocol.sock import SocketInfoLocal
 from pymap.backend.dict import DictBackend
 from pymap.backend.dict.mailbox import MailboxData
-from pymap.imap import IMAPService
+from pymap.imap import IMAPServer
 from pysasl.hashing import Cleartext
 
 from afk.sandbox.processes import free_port
@@ -88,18 +89,20 @@ class Pymap(ImapServer):
     def __init__(self) -> None:
         logging.getLogger("pymap").setLevel(logging.CRITICAL)
         self.port = free_port()
-        self._running = AsyncExitStack()
-        in_background(self._start())
+        self._server = in_background(self._start())
 
-    async def _start(self) -> None:
-        unused = dict.fromkeys(
-            ("cert", "key", "passlib_cfg", "inherited_sockets", "proxy_protocol")
-        )
-        options = Namespace(host="127.0.0.1", port=self.port, tls=False, debug=False, **unused)
+    async def _start(self) -> asyncio.Server:
+        unused = dict.fromkeys(("host", "port", "cert", "key", "passlib_cfg", "proxy_protocol"))
+        options = Namespace(tls=False, debug=False, **unused)
         vars(options).update(demo_data=False, demo_user=USER, demo_password=PASSWORD)
         backend, config = await DictBackend.init(options, hash_context=Cleartext())
-        await IMAPService(backend, config).start(self._running)
+        serve = IMAPServer(backend.login, config)
+
+        # Not pymap's own listener, whose connections can be garbage-collected while open.
+        async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            await serve(reader, writer, SocketInfoLocal(writer))
+
+        return await asyncio.start_server(connected, "127.0.0.1", self.port)
 
     def close(self) -> None:
-        # Not awaited: it would wait for every client to leave.
-        asyncio.run_coroutine_threadsafe(self._running.aclose(), _loop())
+        _loop().call_soon_threadsafe(self._server.close)

@@ -51,6 +51,7 @@ class Sent(Record):
     state: Literal["queued", "deferred", "sent", "dropped"] = "queued"
     ask: str | None = None  # the one ask that a reply to it answers
     by_agent: bool = False
+    is_stand_in: bool = False  # for a mail that the server refused
     letter: Letter
     subject: str
     follows: str | None = None
@@ -66,6 +67,7 @@ class Reply(Wire):
     own_words: str
     mail: str | None = None  # the `n` of the mail that it answers
     ask: str | None = None
+    doubted: bool = False  # it was let in only to settle a hold
     ambiguous: bool = False  # its subject and its thread name different mails
 
 

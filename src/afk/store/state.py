@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from afk import clock, paths
 from afk.store import backlog, files, mode, secret
 from afk.store.cursor import Cursor
-from afk.store.ledger import Ledger, Table
+from afk.store.ledger import Ledger, Record, Table
 from afk.store.records import Ask, Facts, Sent, Session
 
 T = TypeVar("T")
@@ -28,6 +28,9 @@ class State:
             self.sent = Table(self._ledger, "sent", Sent)
             self.asks = Table(self._ledger, "asks", Ask)
             self.sessions = Table(self._ledger, "sessions", Session)
+            self.unfetched = Table(
+                self._ledger, "unfetched", Record
+            )  # UIDs that the server refused
             self.backlog = backlog.Backlog(self._ledger)
             self.backlog.adopt(
                 self._read_list(paths.journal_file(), backlog.parse_journal),
@@ -85,9 +88,8 @@ class State:
             newest = self.backlog.heard.latest(state="done", before=before)
             self.note(forgotten_through=max(newest, self.facts.forgotten_through))
             self.backlog.prune(before)
-            self.sent.drop(before=before)
-            self.asks.drop(before=before)
-            self.sessions.drop(before=before)
+            for table in (self.sent, self.asks, self.sessions, self.unfetched):
+                table.drop(before=before)
         with suppress(FileNotFoundError):
             for folder in paths.attachments_dir().iterdir():
                 if not self.backlog.heard.get(folder.name):
