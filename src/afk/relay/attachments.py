@@ -29,9 +29,10 @@ def _save(key: str, name: str, data: bytes) -> str:
     return str(folder / name)
 
 
-def _safe_name(number: int, given: str, image: str | None) -> str:
-    name = re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", given)[-1]).strip("._")[-50:]
-    return f"{number}-{name or (image or 'file').replace('/', '.')}"
+def _safe_name(number: int, attachment: Attachment) -> str:
+    given = re.split(r"[/\\]", attachment.name)[-1] or attachment.mime.replace("/", ".")
+    name = re.sub(r"[^\w.-]+", "_", given).strip("._")[-50:]
+    return f"{number}-{name}"
 
 
 def _decoded(data: bytes, charset: str | None) -> str | None:
@@ -47,7 +48,7 @@ def save(key: str, attachments: tuple[Attachment, ...]) -> list[File]:
     saved, images, room = [], 0, MAX_TEXT
     for number, one in enumerate(attachments, 1):
         image = next((m for m, magic in _IMAGES.items() if re.match(magic, one.data, re.S)), None)
-        path = _save(key, _safe_name(number, one.name, image), one.data)
+        path = _save(key, _safe_name(number, one), one.data)
         text = _decoded(one.data, one.charset) if len(one.data) <= 4 * room else None
         if image and (images := images + 1) <= MAX_IMAGES:
             saved.append(File(path=path, kind="image", mime=image))
