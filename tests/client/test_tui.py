@@ -24,7 +24,8 @@ def test_a_prompt_on_screen_is_answered_by_mail_and_an_exit_is_reported(own_worl
         tui.shows("Back at the screen")
         tui.press("Enter")
         tui.shows("Email mode is off")
-        assert "afk: email mode is on" not in tui.screen() and not world.model.requests
+        wait_for(lambda: "afk: email mode is on" not in tui.screen())
+        assert not world.model.requests
         tui.type("make the files")
         tui.press("Enter")
         tui.shows("Allow once")
