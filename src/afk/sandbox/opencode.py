@@ -95,11 +95,12 @@ class Opencode:
                 stderr=output,
                 start_new_session=True,
             )
-        wait_for(
-            lambda: "listening" in self.output.read_text() and is_listening(self.port),
-            "opencode",
-            60,
-        )
+        wait_for(self._is_up, "opencode", 60)
+
+    def _is_up(self) -> bool:
+        if self._process and self._process.poll() is not None:
+            raise AfkError(f"opencode did not start: {self.output.read_text()}")
+        return "listening" in self.output.read_text() and is_listening(self.port)
 
     def stop(self, how: signal.Signals = signal.SIGKILL) -> None:
         if self._process:

@@ -6,18 +6,31 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# Below the ephemeral range, and apart for each process: a port stays ours while its server is down.
-_PORTS = itertools.cycle(range(first := 12_000 + os.getpid() % 40 * 500, first + 500))
+BLOCK = 500
+
+
+@cache
+def _own_ports() -> tuple[socket.socket, Iterator[int]]:
+    """A block below the ephemeral range, held by its first port.
+
+    So a port stays this process's own while the server on it is not yet up, or is down.
+    """
+    for first in range(12_000, 32_000, BLOCK):
+        with suppress(OSError):
+            lock = socket.create_server(("127.0.0.1", first))
+            return lock, itertools.cycle(range(first + 1, first + BLOCK))
+    raise OSError("no free ports")
 
 
 def free_port() -> int:
-    for port in itertools.islice(_PORTS, 500):
+    for port in itertools.islice(_own_ports()[1], BLOCK):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
     raise OSError("no free port")
