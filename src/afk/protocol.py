@@ -51,6 +51,10 @@ class Question(Wire):
     options: list[Option] = []
     multiple: bool = False
 
+    @property
+    def labels(self) -> list[str]:
+        return [option.label for option in self.options]
+
 
 class Questions(Wire):
     kind: Literal["question"] = "question"

@@ -72,10 +72,12 @@ class Routes:
 
     async def switch(self, request: web.Request) -> web.Response:
         mode = (await body_of(request, protocol.ModeRequest, BAD_MODE)).mode
-        message, well = recap(self._relay), True
-        self._relay.mode.switch(mode)
         if mode == "on":
+            self._relay.mode.switch(mode)
             message, well = await status.farewell(self._service)
+        else:
+            message, well = recap(self._relay), True  # first: switching forgets when they left
+            self._relay.mode.switch(mode)
         return ok(mode=mode, message=message, well=well)
 
     async def pending(self, _: web.Request) -> web.Response:

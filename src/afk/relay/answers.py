@@ -10,13 +10,9 @@ _NUMBERED = re.compile(r"\s*(\d{1,2})\s*[:：.)、]\s*(\D.*|(?<=\s)\d.*)")
 _SEPARATORS = r"[,;，、；+&]|\band\b|和"
 
 
-def _labels(question: Question) -> list[str]:
-    return [option.label for option in question.options]
-
-
 def _chosen(said: str, question: Question) -> list[str] | None:
     """The options that it names, if it says nothing else."""
-    labels = _labels(question)
+    labels = question.labels
     if one := words.option(said, labels):
         return [one]
     for separators in (_SEPARATORS + r"|\n", _SEPARATORS + r"|\s") if question.multiple else ():
@@ -50,7 +46,7 @@ def _by_label(lines: list[str], questions: list[Question]) -> list[list[str]] | 
 def match(own_words: str, text: str, questions: list[Question]) -> list[list[str]] | None:
     """One list for each question. None if the reply cannot be matched to them."""
     if len(questions) == 1:
-        tapped = words.picked(own_words, _labels(questions[0]))
+        tapped = words.picked(own_words, questions[0].labels)
         chosen = [part for part in tapped if part] if tapped else _chosen(own_words, questions[0])
         return [chosen] if chosen else None
     lines = [line for line in own_words.split("\n") if line.strip()]

@@ -39,7 +39,7 @@ def _status(cx: Context) -> list[Block]:
 
 def _describe(cx: Context, session: Session) -> Block:
     say, report = cx.text, session.report
-    waits_on = [prompt_letters.summary(prompt) for _, prompt in cx.sessions.prompts(session.key)]
+    waits_on = [prompt_letters.summary(prompt) for prompt in cx.sessions.prompts(session.key)]
     waits_on += [decision.subject for decision in cx.asks.decisions(session.key)]
     state = say("state.waiting" if waits_on else f"state.{report.activity}", problem=report.problem)
     lines = [

@@ -187,9 +187,7 @@ class Dispatch:
                 self._cx.asks.forget_outcome(answer.ask)
                 self._give_up(entry, "late", delivery.body, what=delivery.subject)
             else:
-                delivery.command = delivery.answer = delivery.claimed_by = delivery.claimed_at = (
-                    None
-                )
+                delivery.command = delivery.answer = None
                 delivery.remark = "late"
                 self._backlog.save(entry)
                 self._unoffer(entry)
@@ -199,9 +197,7 @@ class Dispatch:
         if "blocked" in entry.told:
             return
         underway = self._cx.asks.answered_prompts(entry.session_id)
-        prompts = [
-            p for _, p in self._cx.sessions.prompts(entry.session_id) if p.id not in underway
-        ]
+        prompts = [p for p in self._cx.sessions.prompts(entry.session_id) if p.id not in underway]
         if prompts:
             self._tell_once(entry, "blocked", what="; ".join(map(prompt_letters.summary, prompts)))
             self._cx.alarm.ring()  # at the screen, the prompt has yet to be mailed

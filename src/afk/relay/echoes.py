@@ -23,15 +23,21 @@ def _digest(mail: Arrival) -> str:
     return key_of(mail.reading.text, [file.data for file in mail.reading.attachments])
 
 
+def _run_length(digest: str, session: Session | None) -> int:
+    if not digest:
+        return 0
+    return session.echoes + 1 if session and session.echo == digest else 1
+
+
 def in_a_row(mail: Arrival, session: Session | None) -> int:
     """How many such replies the session has had, with this one."""
-    digest = _digest(mail)
-    return (session.echoes + 1 if session and session.echo == digest else 1) if digest else 0
+    return _run_length(_digest(mail), session)
 
 
 def count(mail: Arrival, session: Session) -> bool:
     """Whether the session has changed."""
-    if not (session.echo or _digest(mail)):
+    digest = _digest(mail)
+    if not (session.echo or digest):
         return False
-    session.echoes, session.echo = in_a_row(mail, session), _digest(mail)
+    session.echoes, session.echo = _run_length(digest, session), digest
     return True

@@ -36,5 +36,5 @@ def named(cx: Context, delivery: Delivery, session: Session) -> dict[str, Any]:
     elif not delivery.command:
         # The next try may be hours off, and the text would wait for it.
         stalled = (s for s in cx.sessions.family(session.key) if s.report.activity == "retrying")
-        offer["interrupt"] = any(s.told == f"retrying {s.report.since}" for s in stalled)
+        offer["interrupt"] = any(s.told == s.stop for s in stalled)
     return offer

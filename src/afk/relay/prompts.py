@@ -38,7 +38,7 @@ class Prompts:
                 prompt_session=session.key,
                 client=session.owner,
                 questions=asked,
-                options=[option.label for option in asked[0].options] if len(asked) == 1 else [],
+                options=asked[0].labels if len(asked) == 1 else [],
             )
             cx.outbox.ask(self._letter(session, prompt), ask)
 
@@ -75,7 +75,7 @@ class Prompts:
         first = self._cx.state.sent.get(ask.key)
         if first and not ask.hinted:
             ask.hinted = True
-            letter = first.letter.model_copy(update={"footer": []})
+            letter = first.letter
             letter.blocks[0] = text(self._cx.text("permission.unclear"))
             letter.topic = self._cx.text("permission.unclearSubject", what=ask.subject)
             self._cx.outbox.ask(letter, ask)

@@ -34,8 +34,8 @@ class Sessions:
         """A main session and its subagents, where there is anything to watch."""
         return self._table.find(state="watched", session=main_id)
 
-    def prompts(self, main_id: str) -> list[tuple[Session, Prompt]]:
-        return [(one, prompt) for one in self.family(main_id) for prompt in one.report.prompts]
+    def prompts(self, main_id: str) -> list[Prompt]:
+        return [prompt for one in self.family(main_id) for prompt in one.report.prompts]
 
     def take_report(self, client: str, storage: str, report: SessionReport) -> None:
         session = self.get(report.id)

@@ -39,7 +39,7 @@ class Stops:
                 update={"activity": "aborted", "prompts": []}
             )
         kind = "gone" if session.gone_at else session.report.activity
-        stop = f"{kind} {session.report.since}"
+        stop = session.stop
         due = "never" if session.told == stop or not session.owner else self._due(session, kind)
         if due == "now" or (due == "never" and kind == "idle"):
             session.told = stop  # or closing its decision would make this pause news

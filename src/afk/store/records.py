@@ -105,3 +105,8 @@ class Session(Record):
     notified: bool = False  # the agent's last notify_user was mailed
     echo: str = ""  # a digest of the last quick reply, and how often it came in a row
     echoes: int = 0
+
+    @property
+    def stop(self) -> str:
+        """Names what the session is doing now, for `told`."""
+        return f"{'gone' if self.gone_at else self.report.activity} {self.report.since}"
