@@ -5,11 +5,11 @@ import tempfile
 from contextlib import closing
 from functools import partial
 
-from afk.sandbox.dovecot import Dovecot
 from benchmarks.commands import commands
 from benchmarks.mailbox import burst, catch_up, flood, latency, long_replies, silent_link, start
 from benchmarks.plugin import plugin
 from benchmarks.rig import Rig, install
+from tests.support.dovecot import Dovecot
 
 ALL = {
     f.__name__: f

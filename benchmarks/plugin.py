@@ -5,9 +5,9 @@ from contextlib import closing
 
 from afk.sandbox.model import Call, Model
 from afk.sandbox.opencode import Opencode
-from afk.sandbox.opencode2 import Opencode2
 from afk.sandbox.processes import wait_for
 from benchmarks.rig import median_ms, show
+from tests.support.opencode2 import Opencode2
 
 TOOL_CALLS = 20
 # Comparing whole starts would drown 20 ms in noise, so this times afk's loader from inside.

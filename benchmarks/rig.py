@@ -11,11 +11,11 @@ from pathlib import Path
 from afk.mail.token import sign
 from afk.sandbox.home import Home
 from afk.sandbox.imap import PASSWORD, USER
-from afk.sandbox.listener import Listener
 from afk.sandbox.mail_app import new_mail
 from afk.sandbox.processes import wait_for
-from afk.sandbox.proxy import Proxy
 from afk.sandbox.smtp import SmtpServer
+from tests.support.listener import Listener
+from tests.support.proxy import Proxy
 
 ROUND_TRIP_S = 0.05
 REPORT = "## Done\n\n- Moved `orders` to **SQLite**\n\n```diff\n-old\n+new\n```\n\n"

@@ -4,12 +4,12 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
-from afk.sandbox.dovecot import Dovecot
 from afk.sandbox.imap import Pymap
-from afk.sandbox.proxy import Proxy
 from afk.sandbox.smtp import SmtpServer
 from tests.support.bench import Bench
 from tests.support.desk import Desk
+from tests.support.dovecot import Dovecot
+from tests.support.proxy import Proxy
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")

@@ -2,10 +2,12 @@ import os
 import subprocess
 import sys
 
+from afk.sandbox.opencode import CACHE
+
 
 def test_the_demo_runs_the_main_job_and_leaves_nothing(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    env = os.environ | {"TMPDIR": str(scratch)}
+    env = os.environ | {"TMPDIR": str(scratch), "AFK_CACHE": str(CACHE)}
     command = [sys.executable, "-m", "afk", "demo"]
     demo = subprocess.run(
         command, env=env, input="Use flat files\n", capture_output=True, text=True

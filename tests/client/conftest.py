@@ -1,7 +1,7 @@
 import pytest
 
 from afk.sandbox.opencode import Opencode
-from afk.sandbox.opencode2 import Opencode2
+from tests.support.opencode2 import Opencode2
 from tests.support.world import World
 
 

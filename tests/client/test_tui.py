@@ -1,7 +1,7 @@
 from contextlib import closing
 
-from afk.sandbox.opencode2 import Opencode2
 from afk.sandbox.processes import wait_for
+from tests.support.opencode2 import Opencode2
 from tests.support.terminal import Terminal
 
 

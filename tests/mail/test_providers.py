@@ -8,9 +8,9 @@ from aiosmtpd.smtp import AuthResult
 
 from afk.sandbox.imap import PASSWORD
 from afk.sandbox.processes import wait_for
-from afk.sandbox.proxy import Proxy
 from afk.sandbox.smtp import SmtpServer
 from tests.support.bench import other_mail
+from tests.support.proxy import Proxy
 from tests.support.tls import certificate
 
 

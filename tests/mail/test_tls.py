@@ -8,8 +8,8 @@ from afk.mail import imap as imap_link
 from afk.mail import smtp as smtp_link
 from afk.mail.errors import LoginRefused, Misconfigured
 from afk.sandbox.imap import PASSWORD, USER
-from afk.sandbox.proxy import Proxy
 from afk.sandbox.smtp import SmtpServer
+from tests.support.proxy import Proxy
 from tests.support.tls import certificate
 
 

@@ -6,9 +6,9 @@ import time
 
 from afk.sandbox.home import Home
 from afk.sandbox.imap import USER
-from afk.sandbox.listener import Listener
 from afk.sandbox.mail_app import new_mail, reply_to
 from afk.sandbox.processes import wait_for
+from tests.support.listener import Listener
 
 SESSION = "ses_abc123XYZ"
 SHOP = "/nowhere/shop"

@@ -1,1 +1,1 @@
-"""Real parts on loopback, shared by the demo, the tests and the benchmarks."""
+"""Real parts on loopback for `afk demo`. The tests and benchmarks build on them."""

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -20,7 +21,7 @@ from afk.sandbox.model import Call, Model
 from afk.sandbox.processes import end, free_port, is_listening, wait_for
 
 OFFLINE = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE")
-CACHE = user_cache_path("afk")
+CACHE = Path(os.environ.get("AFK_CACHE") or user_cache_path("afk"))
 
 
 def install(package: str) -> Path:
@@ -36,9 +37,13 @@ def install(package: str) -> Path:
             quiet = ("--no-audit", "--no-fund", "--ignore-scripts", "--loglevel=http")
             # Its install script only picks the binary, and newer npm would not run it unasked.
             script = folder / "node_modules" / package.rpartition("@")[0] / "postinstall.mjs"
-            for step in (["npm", "install", "--prefix", folder, *quiet, package], ["node", script]):
-                if subprocess.run(list(map(str, step)), stdout=sys.stderr).returncode:
-                    raise AfkError(f"could not install {package}")
+            steps = (["npm", "install", "--prefix", folder, *quiet, package], ["node", script])
+            # The script runs opencode, which leaves a folder in TMPDIR.
+            with tempfile.TemporaryDirectory() as scratch:
+                env = os.environ | {"TMPDIR": scratch}
+                for step in steps:
+                    if subprocess.run(list(map(str, step)), stdout=sys.stderr, env=env).returncode:
+                        raise AfkError(f"could not install {package}")
             (folder / "installed").touch()
     return folder / "node_modules/.bin/opencode"
 
