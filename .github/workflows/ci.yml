@@ -18,6 +18,8 @@ jobs:
         python: ["3.11", "3.13"]
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # tests/released runs an earlier commit
       - uses: actions/setup-node@v5
         with:
           node-version: 22
