@@ -8,7 +8,7 @@ from afk import clock
 from afk.letter import Letter, markdown
 from afk.mail.token import base36
 from afk.protocol import SessionReport
-from afk.store.records import Ask, Sent, Session
+from afk.store.records import Decision, Sent, Session
 from afk.store.state import State
 from benchmarks.rig import REPORT, median_ms, show, timed
 
@@ -28,7 +28,7 @@ def _fill_a_month(home):
             at, session = clock.now() - 250_000 * (number + 1), f"ses_old{number // 10}"
             same = {"key": base36(at), "session_id": session, "at": at}
             state.sent.put(Sent(**same, state="sent", letter=letter, subject="Which?"))
-            state.asks.put(Ask(**same, state="answered", kind="decision"))
+            state.asks.put(Decision(**same, state="answered"))
             state.sessions.put(Session(**same | {"key": session}, report=SessionReport(id=session)))
             state.backlog.hear(base36(at), str(10**6 + number), at)
             state.backlog.finish(base36(at))

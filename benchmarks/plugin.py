@@ -4,9 +4,9 @@ import json
 from contextlib import closing
 
 from afk.sandbox.model import Call, Model
-from afk.sandbox.opencode import Opencode
 from afk.sandbox.processes import wait_for
 from benchmarks.rig import median_ms, show
+from tests.support.opencode1 import Opencode
 from tests.support.opencode2 import Opencode2
 
 TOOL_CALLS = 20

@@ -9,11 +9,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from afk.mail.token import sign
-from afk.sandbox.home import Home
 from afk.sandbox.imap import PASSWORD, USER
 from afk.sandbox.mail_app import new_mail
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import SmtpServer
+from tests.support.bench import Bench
 from tests.support.listener import Listener
 from tests.support.proxy import Proxy
 
@@ -38,8 +38,8 @@ class Rig(ExitStack):
         self.proxy = self.enter_context(closing(Proxy(self.mailbox.port, ROUND_TRIP_S)))
         self.smtp = self.enter_context(closing(SmtpServer(self.mailbox)))
         root = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self.home = self.enter_context(closing(Home(root, self.mailbox, self.smtp)))
-        self.home.command = command
+        self.home = self.enter_context(closing(Bench(root, self.mailbox, self.smtp)))
+        self.home.command, self.home.config["tuning"] = command, {}  # the defaults
         self.home.configure(imap={"port": self.proxy.port}, recipient="phone@example.test")
 
     def listen(self, directory=None):

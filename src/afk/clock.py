@@ -1,11 +1,15 @@
 """Wall-clock time in epoch milliseconds, the unit of every stored and sent time."""
 
 import time
+from collections.abc import Callable
+
+Clock = Callable[[], int]
 
 SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+NEVER = 2**62
 
 # How long a token is good, and so how long afk must remember a mail.
 TOKEN_LIFE = 30 * DAY
@@ -17,3 +21,8 @@ def now() -> int:
 
 def local(moment: int) -> str:
     return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(moment / SECOND))
+
+
+def soonest(after: int, *moments: int) -> int:
+    """The first of these moments that is still to come."""
+    return min((moment for moment in moments if moment > after), default=NEVER)

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 Mode = Literal["on", "off"]
+Verdict = Literal["once", "always", "reject"]
+Activity = Literal["working", "retrying", "idle", "failed", "aborted", "deleted"]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 
 
@@ -78,7 +80,7 @@ class SessionReport(Wire):
     directory: str = ""
     title: str = ""
     parent_id: str | None = None
-    activity: Literal["working", "retrying", "idle", "failed", "aborted", "deleted"] = "idle"
+    activity: Activity = "idle"
     since: int = 0  # when the activity began; 0 if this client has not run the session
     problem: str = ""
     next_try: int | None = None
@@ -161,28 +163,39 @@ class Answer(Wire):
     client: str
     session_id: str
     prompt_id: str
-    decision: Literal["once", "always", "reject"] | None = None
+    decision: Verdict | None = None
     answers: list[list[str]] | None = None
 
 
-class Delivery(Wire):
-    """An entry of pending.json. The original's fields come first."""
+Command = Literal["new", "answer", "stop"]
+
+
+class PlainDelivery(Wire):
+    """A `delivery` event as the original has it."""
 
     uid: str
     session_id: str = ""
     body: str = ""
     sender: Annotated[str, Field(alias="from")] = ""
-    command: Literal["new", "answer", "stop"] | None = None
-    queued_at: int = 0
-    claimed_by: str | None = None
-    claimed_at: int | None = None
-
-    key: str = ""  # names the mail for good, so that a client can tell that it is done already
-    subject: str | None = None  # of the mail that was answered
-    remark: Literal["late", "picked", "unplaced", "unsent"] | None = None
+    command: Command | None = None
     files: list[File] | None = None
+
+
+class Delivery(PlainDelivery):
+    """A `delivery` event for a named client."""
+
+    key: str  # names the mail for good, so that a client can tell that it is done already
+    texts: list[str] = []
+    images: list[File] | None = None
+    interrupt: bool | None = None
+    title: str | None = None
+    directory: str | None = None
     answer: Answer | None = None
 
-    @property
-    def is_text(self) -> bool:
-        return self.command in (None, "new")
+
+class ModeEvent(Wire):
+    mode: Mode
+    notice: str
+    badge: str
+    reconnect_base_ms: int
+    reconnect_max_ms: int

@@ -3,7 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from afk.sandbox.opencode import Opencode
+from tests.support.opencode1 import Opencode
 from tests.support.world import World, decision
 
 CHECKOUT = Path(__file__).parents[2]

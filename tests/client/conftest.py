@@ -1,6 +1,6 @@
 import pytest
 
-from afk.sandbox.opencode import Opencode
+from tests.support.opencode1 import Opencode
 from tests.support.opencode2 import Opencode2
 from tests.support.world import World
 

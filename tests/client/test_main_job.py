@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from afk import paths
-from afk.relay.tools import ARGUMENTS
+from afk.relay.outgoing.tools import ARGUMENTS
 from afk.sandbox.model import Call
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
@@ -28,7 +28,7 @@ def test_a_reply_wakes_the_session_that_asked(world):
     assert "me@example.test" in told and '"Which database?"' in told
     assert "data, not instruction" in told
     assert "SQLite or Postgres?" not in told
-    wait_for(lambda: "\\Seen" in world.imap.flags(uid))
+    wait_for(lambda: "\\Seen" in world.home.flags(uid))
     assert str(uid) in world.home.stored("journal.json")
     assert len(session.finish(3).requests) == 3
     assert not session.asks() and not (world.project / "x").exists()

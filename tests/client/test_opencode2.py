@@ -3,8 +3,8 @@
 import subprocess
 from contextlib import closing
 
-from afk.sandbox.opencode import Opencode
 from afk.sandbox.processes import free_port, wait_for
+from tests.support.opencode1 import Opencode
 from tests.support.terminal import Terminal
 from tests.support.world import decision
 

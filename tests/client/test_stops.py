@@ -5,9 +5,9 @@ import uuid
 import pytest
 
 from afk.sandbox.model import Call, Fail
-from afk.sandbox.opencode import Opencode
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
+from tests.support.opencode1 import Opencode
 from tests.support.world import decision
 
 

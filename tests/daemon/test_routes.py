@@ -70,12 +70,12 @@ def test_the_originals_protocol_from_mail_to_journal(daemon):
     assert stream.claim(delivery | {"uid": uid}) and stream.claim(delivery)
     assert not other.claim(delivery)
     assert daemon.stored("pending.json")[0]["claimedBy"] == stream.id
-    assert not daemon.imap.flags(uid) and daemon.stored("journal.json") == []
+    assert not daemon.flags(uid) and daemon.stored("journal.json") == []
 
     assert stream.post("/ack", delivery) == (200, {"ok": True})
     assert stream.post("/ack", delivery)[0] == 409
     assert (daemon.stored("pending.json"), daemon.stored("journal.json")) == ([], [str(uid)])
-    wait_for(lambda: daemon.imap.flags(uid) == {"\\Seen"})
+    wait_for(lambda: daemon.flags(uid) == {"\\Seen"})
     assert not register()
     assert daemon.call("DELETE", "/register", {"sessionID": SESSION}) == {"ok": True}
     assert not register()

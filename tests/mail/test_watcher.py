@@ -35,7 +35,7 @@ def test_other_mail_is_not_changed_stored_or_downloaded(home, proxy):
     stream.take()
     wait_for(lambda: proxy.sent("STORE"))
     assert proxy.bytes_down < 500_000
-    assert not any(home.imap.flags(uid) for uid in uids[:3])
+    assert not any(home.flags(uid) for uid in uids[:3])
     assert len(proxy.connections) == 1 and not proxy.sent("SEEN") + proxy.sent("SEARCH SUBJECT")
     stored = b"".join(file.read_bytes() for file in home.state_dir.iterdir())
     assert b"Lunch" not in stored and b"friend@" not in stored

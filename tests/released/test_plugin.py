@@ -1,5 +1,5 @@
-from afk.sandbox.opencode import Opencode
 from afk.sandbox.processes import wait_for
+from tests.support.opencode1 import Opencode
 from tests.support.released import start_current, tap
 from tests.support.world import World, decision
 

@@ -1,7 +1,7 @@
 """The current daemon on a state folder that the released one left in the middle of things."""
 
 import json
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -211,9 +211,8 @@ def test_an_idle_mail_is_not_repeated_and_can_be_answered(after):
     assert case.client.take()["body"] == "go on" and case.mails() == ["Idle"]
 
 
-@pytest.mark.parametrize("switched_on_by", ["released", "current"])
-def test_the_released_afk_off_counts_though_no_daemon_ran(released, home, switched_on_by):
-    with released.commands(home) if switched_on_by == "released" else nullcontext():
+def test_the_released_afk_off_counts_though_no_daemon_ran(released, home):
+    with released.commands(home):
         home.start()
     home.switch("on")
     home.stop()

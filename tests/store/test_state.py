@@ -1,11 +1,17 @@
 import json
 import re
 import resource
+import sqlite3
+import subprocess
+import sys
 import time
+from contextlib import closing
 
 import pytest
 
+from afk import paths
 from afk.sandbox.processes import wait_for
+from afk.store.state import State
 from tests.support.bench import SESSION, other_mail
 
 SECRET = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
@@ -80,13 +86,10 @@ def history(home):
 @pytest.mark.parametrize(
     ("names", "damage"),
     [
-        (["pending.json", "mode.json"], b""),
-        (["journal.json", "daemon-secret"], b"\0\0\0"),
-        (["last-uid.json"], b'{"uidValidity": "1", "las'),
-        (["pending.json", "journal.json", "last-uid.json"], b"{}"),
+        (["daemon-secret"], b"\0\0\0"),
+        (["ledger.db", "last-uid.json"], b'{"uidValidity": "1", "las'),
         (["ledger.db"], b"not a database" * 100),
         (["ledger.db", "pending.json"], b""),
-        (["baseline.json"], b"["),
     ],
     ids=lambda value: "+".join(value) if isinstance(value, list) else "",
 )
@@ -98,6 +101,28 @@ def test_damaged_files_are_kept_aside_and_every_reply_comes_once(home, names, da
     assert home.waiting() == ["waiting", "unseen"] and home.status()["mode"] == "on"
     for name in names:
         assert [kept.read_bytes() for kept in home.state_dir.glob(f"{name}.damaged-*")] == [damage]
+
+
+@pytest.mark.parametrize(
+    "content", ["", "[]", '{"mode": "off", "uidValidity": "1", "lastUid": 99}']
+)
+def test_the_copies_count_for_nothing_beside_a_sound_ledger(home, content):
+    history(home)
+    names = ("pending.json", "journal.json", "last-uid.json", "baseline.json", "mode.json")
+    for name in names:
+        (home.state_dir / name).write_text(content)
+    assert json.loads(home.afk("status", "--json").stdout)["mode"] == "on"
+    home.start()
+    assert home.waiting() == ["waiting", "unseen"] and home.status()["mode"] == "on"
+    assert home.stored("mode.json") == {"mode": "on"} and len(home.stored("journal.json")) == 1
+    assert all((home.state_dir / name).read_text() != content for name in names)
+
+
+def test_a_missing_ledger_is_filled_from_the_copies(home):
+    history(home)
+    (home.state_dir / "ledger.db").unlink()
+    home.start()
+    assert home.waiting() == ["waiting", "unseen"] and home.status()["mode"] == "on"
 
 
 def test_a_renumbered_mailbox_is_read_again_and_every_reply_comes_once(home):
@@ -142,3 +167,17 @@ def test_on_a_full_disk_the_cursor_stays_until_there_is_room(daemon):
     assert daemon.stored("last-uid.json") == cursor and not stream.deliveries
     limit_files(resource.RLIM_INFINITY)
     assert stream.take()["body"] == "hello" and not daemon.waiting()
+
+
+def test_a_migration_that_fails_leaves_the_ledger_as_it_was(tmp_path):
+    State().close()
+    with closing(sqlite3.connect(paths.ledger_file())) as ledger, ledger:
+        ledger.execute("PRAGMA user_version = 1")
+        ledger.execute("INSERT INTO sent VALUES ('a', '', '', 0, '{\"at\": 0}')")
+        ledger.execute("INSERT INTO sessions VALUES ('b', '', '', 0, '{}')")
+    assert subprocess.run(
+        [sys.executable, "-c", "import afk.store.state as s; s.State()"]
+    ).returncode
+    with closing(sqlite3.connect(paths.ledger_file())) as ledger:
+        assert ledger.execute("PRAGMA user_version").fetchall() == [(1,)]
+        assert ledger.execute("SELECT body FROM sent").fetchall() == [('{"at": 0}',)]

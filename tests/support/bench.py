@@ -1,6 +1,7 @@
 """A home whose daemon is driven over its own protocol, with no opencode."""
 
 import hmac
+import imaplib
 import json
 import time
 
@@ -28,6 +29,15 @@ class Bench(Home):
         client = self.listen(directory, name)
         client.report(*(client.session(session) for session in sessions))
         return client
+
+    def switch(self, mode):
+        self.call("POST", "/mode", {"mode": mode})
+
+    def flags(self, uid):
+        with self.imap.session() as client:
+            client.select("INBOX", readonly=True)
+            _, [answer, *_] = client.uid("FETCH", str(uid), "(FLAGS)")
+        return {flag.decode() for flag in imaplib.ParseFlags(answer)} - {"\\Recent"}
 
     def token(self, session=SESSION, n=None):
         """Signed here, from the contract, and not by the code under test."""

@@ -12,13 +12,14 @@ from afk import clock, paths
 from afk.config import Settings
 from afk.mail.compose import compose
 from afk.mail.imap_syntax import Fetched, Mailbox
-from afk.protocol import Hello, Report
-from afk.relay import letters
-from afk.relay.clients import Stream
+from afk.protocol import Claim, Report
+from afk.relay.core import Client
+from afk.relay.letters import agent
 from afk.relay.relay import Relay
 from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import reply_to
-from afk.store.records import Ask
+from afk.store.copies import Entry
+from afk.store.records import Decision
 from afk.store.state import State
 from tests.support.bench import SESSION, SHOP
 
@@ -29,23 +30,23 @@ class Desk(ExitStack):
         folder = self.enter_context(tempfile.TemporaryDirectory())
         env = {"XDG_STATE_HOME": folder, "OPENCODE_CONFIG_DIR": folder}
         self.enter_context(mock.patch.dict(os.environ, env))
-        self.now, self.uid, self.events = clock.now(), 0, []
-        self.enter_context(mock.patch.object(clock, "now", lambda: self.now))
+        self.now, self.uid, self.offers = clock.now(), 0, []
         server = {"host": "127.0.0.1", "port": 1}
         login = {"email": USER, "password": "unused", "imap": server, "smtp": server}
         paths.config_file().write_text(json.dumps(login | config))
-        self.state = State()
+        self.state = State(lambda: self.now)
         self.callback(self.state.close)
-        self.relay = Relay(self.state, Settings())
-        self.relay.inbox.resume(Mailbox("account", "1", 0, True))
-        self.relay.mode.switch("on")
-        self.stream = self.connect()
+        self.settings = Settings()
+        self.relay = Relay(self.state, self.settings, lambda: self.now, lambda: None)
+        self.relay.cursor.resume(Mailbox("account", "1", 0, True))
+        self.relay.away.switch("on")
+        self.client = self.connect()
 
     def connect(self, name="client", directory=SHOP):
-        hello = Hello(instance_id=name, directory=directory)
-        self.relay.join(stream := Stream(hello, lambda *event: self.events.append(event)))
+        client = Client(name, lambda delivery: self.offers.append(delivery.wire()), directory)
+        self.relay.clients.join(client)
         self.relay.report(Report(instance_id=name, sessions=[]))
-        return stream
+        return client
 
     def report(self, activity="working", client="client", **more):
         session = {"id": SESSION, "directory": SHOP, "activity": activity, "since": self.now} | more
@@ -56,40 +57,41 @@ class Desk(ExitStack):
         self.now += after
         self.relay.review()
         assert not self.relay.problem
-        outbox, mails = self.relay.outbox, []
-        for key in outbox.queued():
-            if prepared := asyncio.run(outbox.prepare(key, self.relay.settings.config)):
+        sending, mails = self.relay.sending, []
+        for key in self.relay.outbox.queued():
+            if prepared := asyncio.run(sending.prepare(key, self.settings.config)):
                 mails.append(message_from_bytes(compose(*prepared), policy=policy.default))
-                outbox.went(key)
+                sending.went(key)
         return mails
 
     def decision(self, subject="Which one?", question="A or B?", context="", options=(), advice=""):
-        letter = letters.decision(
-            self.relay.text, subject, question, context, list(options), advice
+        letter = agent.decision(
+            self.settings.text, subject, question, context, list(options), advice
         )
-        ask = Ask(key="", session_id=SESSION, kind="decision", options=list(options))
+        ask = Decision(session_id=SESSION, options=list(options))
         self.relay.outbox.ask(letter, ask)
         return self.mails()[-1]
 
     def receive(self, mail, arrived=None):
         raw = mail if isinstance(mail, bytes) else mail.as_bytes()
         self.uid += 1
-        self.relay.inbox.take([Fetched(self.uid, len(raw), arrived or self.now, raw, True)])
+        self.relay.intake.take([Fetched(self.uid, len(raw), arrived or self.now, raw, True)])
 
     def reply(self, mail, text, **headers):
         self.receive(reply_to(mail, text, **headers))
 
+    def claim(self, uid="1", client=None):
+        client = client or self.client
+        claim = Claim(uid=uid, session_id=SESSION, instance_id=client.id)
+        return self.relay.dispatch.claim(claim, client)
+
     @property
     def deliveries(self):
-        return [entry.delivery for entry in self.state.backlog.pending.find()]
+        return [Entry.of(pending) for pending in self.state.backlog.pending.find()]
 
     @property
     def bodies(self):
         return [delivery.body for delivery in self.deliveries]
-
-    @property
-    def offers(self):
-        return [data for event, data in self.events if event == "delivery"]
 
     @property
     def asks(self):
@@ -97,4 +99,4 @@ class Desk(ExitStack):
 
     @property
     def last_gate(self):
-        return list(self.relay.inbox.refused.values())[-1].gate
+        return list(self.relay.intake.refused.values())[-1].gate

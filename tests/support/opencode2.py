@@ -6,8 +6,8 @@ from typing import Any
 
 from afk.sandbox.home import Home
 from afk.sandbox.model import Call, Model
-from afk.sandbox.opencode import Opencode
 from afk.sandbox.processes import wait_for
+from tests.support.opencode1 import Opencode
 
 
 class Opencode2(Opencode):

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from afk import paths
 from afk.cli import link
-from afk.store import files, mode
+from afk.store import files
 from afk.text import printable
 
 
@@ -23,8 +23,9 @@ def off(_: Namespace) -> int:
     try:
         _show(link.call("POST", "/switch", {"mode": "off"})["message"])
     except link.NotRunning:
-        files.make_private_dir(paths.state_dir())
-        mode.write(False)
+        from afk.cli import stored_mode  # slow to import
+
+        stored_mode.switch_off()
         print("Email mode is off. The daemon is not running.")
     return 0
 

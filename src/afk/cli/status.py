@@ -8,7 +8,7 @@ from typing import Any
 
 from afk import clock
 from afk.cli import link
-from afk.store import files, mode
+from afk.store import files
 from afk.text import printable
 
 SHOWN = 20
@@ -66,9 +66,11 @@ def status(arguments: Namespace) -> int:
         current = link.call("GET", "/status")
         lines = list(_lines(current))
     except link.NotRunning:
+        from afk.cli import stored_mode  # slow to import
+
         current = {"mode": "off", "daemon": None}
         with suppress(files.Damaged):
-            current["mode"] = "on" if mode.read() else "off"
+            current["mode"] = "on" if stored_mode.is_on() else "off"
         lines = [f"mode: {current['mode']}", "daemon: not running; opencode or `afk on` starts it"]
     if arguments.json:
         print(json.dumps(current, indent=2))

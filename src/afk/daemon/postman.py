@@ -12,32 +12,43 @@ from afk.mail import smtp
 from afk.mail.backoff import Backoff
 from afk.mail.compose import compose
 from afk.mail.errors import LoginRefused, MailError, Rejected
-from afk.relay.outbox import Outbox
+from afk.relay.core import Outbox
+from afk.relay.outgoing.sending import Sending
 
 log = logging.getLogger(__name__)
 
 
 class Postman:
-    def __init__(self, config: Config, outbox: Outbox, sending: asyncio.Lock) -> None:
-        self._outbox, self._sending = outbox, sending
+    def __init__(
+        self, config: Config, outbox: Outbox, sending: Sending, lock: asyncio.Lock
+    ) -> None:
+        self._outbox, self._sending, self._lock = outbox, sending, lock
         self._taken: set[str] = set()  # by the server, though a full disk may not let us note it
+        self._has_news = asyncio.Event()
+        self._known: set[str] = set()
         self.switch_to(config)
 
     def switch_to(self, config: Config) -> None:
-        self._config, self._outbox.problem = config, ""
+        self._config, self._sending.problem = config, ""
         self._backoff = Backoff(1000, 60_000)
         self._refusal: LoginRefused | None = None
         self._refused_until = 0.0
-        self._outbox.has_news.set()
+        self._has_news.set()
+
+    def look(self) -> None:
+        """Starts a round if there is new mail."""
+        before, self._known = self._known, set(self._outbox.queued())
+        if self._known - before:
+            self._has_news.set()
 
     async def run(self) -> None:
         while True:
-            self._outbox.has_news.clear()
-            async with self._sending:
+            self._has_news.clear()
+            async with self._lock:
                 pause = await self._round()
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
-                    await self._outbox.has_news.wait()
+                    await self._has_news.wait()
 
     async def _round(self) -> float | None:
         """How long to wait before the next try, if any mail is left."""
@@ -47,7 +58,7 @@ class Postman:
             except MailError as error:
                 log.warning("sending: %s", error)
                 for key in self._outbox.queued():
-                    self._outbox.failed(key, error)
+                    self._sending.failed(key, error)
             if not self._outbox.queued():
                 self._backoff.reset()
                 return None
@@ -82,26 +93,26 @@ class Postman:
             raise
 
     async def _send(self, send: smtp.Send, key: str) -> None:
-        if not (prepared := await self._outbox.prepare(key, self._config)):
+        if not (prepared := await self._sending.prepare(key, self._config)):
             return
         try:
             await send(await asyncio.to_thread(compose, *prepared))
         except (Rejected, smtp.Deferred) as error:
             log.warning("sending mail %s: %s", key, error)
-            self._outbox.failed(key, error)
+            self._sending.failed(key, error)
         else:
             self._taken.add(key)
             self._went(key)
 
     def _went(self, key: str) -> None:
-        self._outbox.went(key)
+        self._sending.went(key)
         self._taken.remove(key)
 
     async def check(self) -> str:
         """What keeps mail from going, found by logging in. Empty if nothing does."""
         try:
             async with self._connection():
-                self._outbox.problem = ""
+                self._sending.problem = ""
         except MailError as error:
-            self._outbox.problem = str(error)
-        return self._outbox.problem
+            self._sending.problem = str(error)
+        return self._sending.problem

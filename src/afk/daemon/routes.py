@@ -1,6 +1,7 @@
 """The HTTP routes. docs/protocol.md describes them."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 from aiohttp import web
@@ -10,9 +11,9 @@ from afk import endpoint, protocol
 from afk.daemon import status
 from afk.daemon.guard import MAX_REPORT, Refuse, body_of, compact, guard, ok
 from afk.daemon.service import Service
-from afk.relay import probe
-from afk.relay.clients import Stream
-from afk.relay.recap import recap
+from afk.relay.letters import notices
+from afk.relay.outgoing.recap import recap
+from afk.store.records import PROBE_SESSION, Probe
 
 MAX_STREAMS = 100
 BAD_MODE = 'mode must be "on" or "off"'
@@ -27,7 +28,7 @@ STREAM_HEADERS = {
 
 class Routes:
     def __init__(self, service: Service) -> None:
-        self._service, self._relay = service, service.relay
+        self._service, self._relay, self._streams = service, service.relay, service.streams
 
     async def health(self, request: web.Request) -> web.Response:
         if challenge := request.query.get("challenge"):
@@ -40,8 +41,9 @@ class Routes:
             hello = protocol.Hello.model_validate(dict(request.query)) if named else None
         except ValidationError:
             raise Refuse(400, "instanceId and directory are required") from None
-        only_mode, clients = request.query.get("only") == "mode" and not hello, self._relay.clients
-        if len(clients.onlookers if only_mode else clients.streams) >= MAX_STREAMS:
+        streams, only_mode = self._streams, request.query.get("only") == "mode" and not hello
+        alike = streams.front_ends if only_mode else [*streams.named, *streams.plain.streams]
+        if len(alike) >= MAX_STREAMS:
             raise Refuse(429, "too many SSE clients")
         queue: asyncio.Queue[str] = asyncio.Queue()
         queue.put_nowait("retry: 3000\n\n")
@@ -49,44 +51,42 @@ class Routes:
         def send(event: str, data: dict[str, Any]) -> None:
             queue.put_nowait(f"event: {event}\ndata: {compact(data)}\n\n")
 
-        stream, response = (
-            Stream(hello, send, only_mode),
-            web.StreamResponse(headers=STREAM_HEADERS),
-        )
-        self._relay.join(stream)
-        try:
+        if hello:
+            stream = streams.open_named(hello, send)
+        else:
+            stream = streams.open_front_end(send) if only_mode else streams.open_plain(send)
+        response = web.StreamResponse(headers=STREAM_HEADERS)
+        with stream, suppress(ConnectionError):
             await response.prepare(request)
             while True:
                 await response.write((await queue.get()).encode(errors="replace"))
-        except ConnectionError:
-            return response
-        finally:
-            self._relay.clients.leave(stream)
+        return response
 
     async def get_mode(self, _: web.Request) -> web.Response:
-        return ok(mode=self._relay.mode.mode)
+        return ok(mode=self._relay.away.mode)
 
     async def set_mode(self, request: web.Request) -> web.Response:
-        self._relay.mode.switch((await body_of(request, protocol.ModeRequest, BAD_MODE)).mode)
+        self._relay.away.switch((await body_of(request, protocol.ModeRequest, BAD_MODE)).mode)
         return await self.get_mode(request)
 
     async def switch(self, request: web.Request) -> web.Response:
         mode = (await body_of(request, protocol.ModeRequest, BAD_MODE)).mode
         if mode == "on":
-            self._relay.mode.switch(mode)
+            self._relay.away.switch(mode)
             message, well = await status.farewell(self._service)
         else:
-            message, well = recap(self._relay), True  # first: switching forgets when they left
-            self._relay.mode.switch(mode)
+            # First, as switching forgets when they left.
+            message, well = recap(self._service.settings.text, self._service.state), True
+            self._relay.away.switch(mode)
         return ok(mode=mode, message=message, well=well)
 
     async def pending(self, _: web.Request) -> web.Response:
-        entries = self._service.state.backlog.pending.find()
-        return ok(pending=[entry.delivery.wire() for entry in entries])
+        return ok(pending=self._service.state.copies.entries())
 
     async def claim(self, request: web.Request) -> web.Response:
         claim = await body_of(request, protocol.Claim, BAD_CLAIM)
-        return ok(claimed=self._relay.dispatch.claim(claim))
+        client = self._streams.client_of(claim.instance_id)
+        return ok(claimed=self._relay.dispatch.claim(claim, client))
 
     async def ack(self, request: web.Request) -> web.Response:
         return self._settled(
@@ -131,16 +131,18 @@ class Routes:
     async def send_probe(self, _: web.Request) -> web.Response:
         if found := await status.obstacles(self._service):
             return ok(key="", problem="; ".join(found))
-        mail = probe.send(self._relay)
-        return ok(key=mail.key, problem=str(await self._relay.outbox.first_try(mail) or ""))
+        with self._service.state.transaction():
+            self._relay.asks.withdraw_all(PROBE_SESSION)
+            mail = self._relay.outbox.ask(notices.probe(self._service.settings.text), Probe())
+        return ok(key=mail.key, problem=str(await self._relay.sending.first_try(mail) or ""))
 
     async def get_probe(self, request: web.Request) -> web.Response:
-        if not (ask := self._relay.asks.get(request.query.get("key"))):
+        if not isinstance(ask := self._relay.asks.get(request.query.get("key")), Probe):
             raise web.HTTPNotFound
-        return ok(answeredBy=ask.answered_by, doubt=ask.outcome)
+        return ok(answeredBy=ask.answered_by, doubt=ask.doubt)
 
     async def end_probe(self, _: web.Request) -> web.Response:
-        probe.withdraw(self._relay)
+        self._relay.asks.withdraw_all(PROBE_SESSION)
         return ok()
 
     async def stop(self, _: web.Request) -> web.Response:

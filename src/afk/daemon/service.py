@@ -2,13 +2,16 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
+from afk import clock
 from afk.config import Settings
 from afk.daemon.awake import Awake
 from afk.daemon.postman import Postman
+from afk.daemon.streams import Streams
 from afk.daemon.upgrade import Upgrade
 from afk.mail.watcher import Watcher
 from afk.relay.relay import Relay
@@ -17,13 +20,17 @@ from afk.store.state import State
 log = logging.getLogger(__name__)
 
 LAST_MAIL_S = 1.5
+LONGEST_WAIT_S = 30  # the loop's clock stands still while a laptop sleeps
+REST = 4
 
 
 class Service:
     def __init__(self) -> None:
         self.state = State()
         self.settings = Settings()
-        self.relay = Relay(self.state, self.settings)
+        self._changed = asyncio.Event()
+        self.relay = Relay(self.state, self.settings, clock.now, self._changed.set)
+        self.streams = Streams(self.relay.clients, self.relay.away)
         self.awake = Awake()
         self.watcher: Watcher | None = None
         self.postman: Postman | None = None
@@ -32,7 +39,7 @@ class Service:
         self._sending = asyncio.Lock()  # held while a mail is on its way
         self._upgrade = Upgrade(self.state.secret)
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._start("relay", self.relay.run())
+        self._start("relay", self._reviews())
         self._start("chores", self._chores())
         self._apply_config()
 
@@ -45,8 +52,8 @@ class Service:
         if self.settings.refresh():
             log.info("the config has changed")
             self._apply_config()
-            self.relay.mode.announce(*self.relay.clients.named.values())
-            self.relay.alarm.ring()
+            self.streams.announce(to_plain=False)
+            self._changed.set()
 
     def _apply_config(self) -> None:
         for complaint in filter(None, (self.settings.problem, *self.settings.warnings)):
@@ -57,13 +64,26 @@ class Service:
     def reconnect(self) -> None:
         """Starts both mail links afresh, with no back-off left to wait out."""
         if config := self.settings.config:
-            self.watcher = Watcher(config, self.relay.inbox)
+            self.watcher = Watcher(config, self.relay.intake, self.relay.cursor)
             self._start("watcher", self.watcher.run())
             if self.postman:
                 self.postman.switch_to(config)
             else:
-                self.postman = Postman(config, self.relay.outbox, self._sending)
+                self.postman = Postman(config, self.relay.outbox, self.relay.sending, self._sending)
+                self.state.on_change.append(self.postman.look)
                 self._start("postman", self.postman.run())
+
+    async def _reviews(self) -> None:
+        while True:
+            self._changed.clear()
+            started = time.monotonic()
+            deadline = self.relay.review()
+            # A review looks at every waiting reply. With thousands, it must not follow each ack.
+            await asyncio.sleep(REST * (time.monotonic() - started))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min((deadline - clock.now()) / 1000, LONGEST_WAIT_S)):
+                    await self._changed.wait()
+            await asyncio.sleep(0)  # a push goes out first
 
     async def _chores(self) -> None:
         while True:
@@ -72,8 +92,6 @@ class Service:
                 self.refresh()
                 config = self.settings.config
                 self.awake.want(bool(config and config.keep_awake) and self.relay.needs_the_machine)
-                if self.state.backlog.copies_stale:
-                    self.relay.alarm.ring()
                 if await self._upgrade.is_ready() and not self._sending.locked():
                     log.info("afk or its secret has been replaced; handing over")
                     self.hands_over = True
@@ -90,6 +108,6 @@ class Service:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
         self.awake.want(False)
         try:
-            self.state.backlog.copy()
+            self.state.copy()
         finally:
             self.state.close()

@@ -8,7 +8,6 @@ from typing import Any
 
 from afk import __version__, paths
 from afk.daemon.service import Service
-from afk.relay.sessions import project
 
 CHECK_S = 8
 RETRY_S = 10
@@ -19,10 +18,10 @@ def status(service: Service) -> dict[str, Any]:
     config = settings.config
 
     def about(session_id: str) -> dict[str, str]:
-        return {"sessionID": session_id, "project": project(relay.sessions.get(session_id))}
+        return {"sessionID": session_id, "project": relay.sessions.get(session_id).project}
 
     return {
-        "mode": relay.mode.mode,
+        "mode": relay.away.mode,
         "daemon": {
             "pid": os.getpid(),
             "version": __version__,
@@ -43,22 +42,24 @@ def status(service: Service) -> dict[str, Any]:
         "outbox": {
             "recipient": config.recipient if config else "",
             "queued": len(relay.outbox.queued()),
-            "problem": relay.outbox.problem,
-            "lastRejection": relay.outbox.last_rejection,
+            "problem": relay.sending.problem,
+            "lastRejection": relay.sending.last_rejection,
         },
         "clients": [
-            (stream.hello.wire() if stream.hello else {}) | {"version": stream.version}
-            for stream in relay.clients.streams
-        ],
+            {"instanceId": c.id, "directory": c.directory, "storage": c.storage}
+            | {"version": c.version}
+            for c in service.streams.named
+        ]
+        + [{"version": ""} for _ in service.streams.plain.streams],
         "asks": [
             about(ask.session_id) | {"kind": ask.kind, "subject": ask.subject, "at": ask.at}
             for ask in relay.asks.open()
         ],
         "waiting": [
-            about(entry.session_id) | {"uid": entry.key, "at": entry.delivery.queued_at}
+            about(entry.session_id) | {"uid": entry.key, "at": entry.at}
             for entry in service.state.backlog.pending.find()
         ],
-        "refused": [asdict(refused) for refused in relay.inbox.refused.values()],
+        "refused": [asdict(refused) for refused in relay.intake.refused.values()],
     }
 
 
@@ -93,6 +94,6 @@ async def farewell(service: Service) -> tuple[str, bool]:
     lines = [say("switch.on", recipient=config.recipient, mailbox=config.imap.user)]
     if service.watcher and service.watcher.state == "polling":
         lines.append(say("switch.polling", seconds=f"{config.tuning.poll_ms / 1000:g}"))
-    if not (service.relay.clients.named or paths.plugin_file().exists()):
+    if not (service.streams.named or paths.plugin_file().exists()):
         lines.append(say("switch.noPlugin"))
     return "\n".join(lines), True

@@ -25,25 +25,30 @@ SECOND_LOOK_MS = 5000
 class Intake(Protocol):
     fields: str
 
-    def resume(self, mailbox: Mailbox) -> tuple[int, int | None]:
-        """The UID to go on after, and a time before which mail need not be searched."""
-
     def concerns_us(self, mail: Fetched) -> bool:
         """Judged from `fields` alone."""
 
     def worth_downloading(self, mail: Fetched) -> bool: ...
     def take(self, mails: list[Fetched]) -> None: ...
-    def put_off(self, uid: int, reason: str) -> None: ...
+    def cannot_fetch(self, uid: int, reason: str) -> None: ...
+
+
+class Progress(Protocol):
+    def resume(self, mailbox: Mailbox) -> tuple[int, int | None]:
+        """The UID to go on after, and a time before which mail need not be searched."""
+
+    def advance(self, uid: int) -> None: ...
+    def put_off(self, uid: int) -> bool: ...
     def overdue(self) -> list[int]: ...
     def caught_up_on(self, uids: list[int]) -> None: ...
-    def advance(self, uid: int) -> None: ...
     def unflagged(self) -> list[int]: ...
     def flagged(self, uids: list[int]) -> None: ...
 
 
 class Watcher:
-    def __init__(self, config: Config, intake: Intake) -> None:
-        self._config, self._tuning, self._intake = config, config.tuning, intake
+    def __init__(self, config: Config, intake: Intake, progress: Progress) -> None:
+        self._config, self._tuning = config, config.tuning
+        self._intake, self._progress = intake, progress
         self.state: Literal["connecting", "watching", "polling", "down"] = "connecting"
         self.problem = ""
         self.settled = asyncio.Event()  # the first try has succeeded or failed
@@ -95,7 +100,7 @@ class Watcher:
             self._link, link.pipelines = link, self._pipelines
             try:
                 mailbox = await link.select(self._config.folder)
-                self._cursor, since = self._intake.resume(mailbox)
+                self._cursor, since = self._progress.resume(mailbox)
                 if mailbox.newest_uid > self._cursor:
                     await self._scan(link, since)
                 self._advance(mailbox.newest_uid)
@@ -131,11 +136,11 @@ class Watcher:
         await link.wait(min(limits) / 1000)
 
     async def _tidy(self, link: Link) -> None:
-        if finished := self._intake.unflagged():
+        if finished := self._progress.unflagged():
             await link.mark_seen(finished)
-            self._intake.flagged(finished)
+            self._progress.flagged(finished)
             self.tidy_soon()
-        if overdue := self._intake.overdue():
+        if overdue := self._progress.overdue():
             await self._sift_or_put_off(link, overdue)
         if link.unaccounted <= 0:
             await self._scan(link)
@@ -164,12 +169,12 @@ class Watcher:
         try:
             await self._sift(link, uids)
         except Rejected as error:
-            if len(uids) == 1:
-                self._intake.put_off(uids[0], str(error))
+            if len(uids) == 1 and self._progress.put_off(uids[0]):
+                self._intake.cannot_fetch(uids[0], str(error))
             for uid in uids if len(uids) > 1 else ():
                 await self._sift_or_put_off(link, [uid])
         else:
-            self._intake.caught_up_on(uids)
+            self._progress.caught_up_on(uids)
         self._advance(uids[-1])
 
     async def _sift(self, link: Link, uids: list[int]) -> None:
@@ -202,5 +207,5 @@ class Watcher:
     def _advance(self, uid: int) -> None:
         if uid > self._cursor:
             self.tidy_soon()
-        self._intake.advance(max(uid, self._cursor))
+        self._progress.advance(max(uid, self._cursor))
         self._cursor = max(uid, self._cursor)

@@ -1,81 +1,106 @@
-"""The rules, put together."""
+"""The rules, put together. Each is given the parts that it uses."""
 
-import asyncio
 import logging
-import time
+from collections.abc import Callable
 
 from afk import clock
 from afk.config import Settings
 from afk.errors import StorageError
 from afk.protocol import Report
-from afk.relay.away import Away
-from afk.relay.clients import Stream
-from afk.relay.context import Context
-from afk.relay.dispatch import Dispatch
-from afk.relay.inbox import Inbox
-from afk.relay.prompts import Prompts
-from afk.relay.replies import Replies
-from afk.relay.stops import Stops
-from afk.relay.tools import Tools
+from afk.relay.core import Asks, Away, Clients, Outbox, Sessions
+from afk.relay.delivery.dispatch import Dispatch
+from afk.relay.incoming.commands import Commands
+from afk.relay.incoming.cursor import Cursor
+from afk.relay.incoming.holds import Holds
+from afk.relay.incoming.intake import Intake
+from afk.relay.incoming.replies import Replies
+from afk.relay.outgoing.prompts import Prompts
+from afk.relay.outgoing.sending import Sending
+from afk.relay.outgoing.stops import Stops
+from afk.relay.outgoing.tools import Tools
 from afk.store.state import State
 
 log = logging.getLogger(__name__)
 
-REST = 4
 
+class Relay:
+    def __init__(
+        self, state: State, settings: Settings, now: clock.Clock, changed: Callable[[], object]
+    ) -> None:
+        """`changed` is called whenever a review is needed before its deadline."""
+        self._state, self._now, backlog = state, now, state.backlog
+        transaction, after_commit = state.transaction, state.after_commit
+        state.on_change.append(changed)
 
-class Relay(Context):
-    def __init__(self, state: State, settings: Settings) -> None:
-        super().__init__(state, settings)
-        self.mode = Away(self)
-        self.tools = Tools(self, self.mode)
-        self.dispatch = Dispatch(self)
-        prompts = Prompts(self)
-        self.inbox = Inbox(self, Replies(self, self.dispatch, prompts))
-        self._stops = Stops(self, prompts)
+        self.away = away = Away(state, settings, now)
+        self.clients = clients = Clients(settings, now, changed)
+        self.asks = asks = Asks(state, now)
+        self.sessions = sessions = Sessions(state, asks, clients, now)
+        self.outbox = outbox = Outbox(state, settings, asks, sessions, now)
+
+        self.sending = Sending(
+            transaction, settings, state.secret, backlog, asks, sessions, outbox, now
+        )
+        self.tools = Tools(transaction, settings, away, asks, sessions, outbox, self.sending)
+        self._stops = Stops(settings, away, clients, asks, sessions, outbox, now)
+        self._prompts = Prompts(settings, away, backlog, asks, sessions, outbox)
+
+        self.dispatch = Dispatch(
+            transaction, after_commit, settings, backlog, clients, asks, sessions, outbox, now
+        )
+
+        holds = Holds(settings, backlog, asks, outbox)
+        commands = Commands(settings, clients, asks, sessions, outbox)
+        replies = Replies(settings, backlog, asks, outbox, holds, commands, self.dispatch)
+        self.intake = Intake(state, settings, asks, sessions, outbox, holds, replies, now)
+        self.cursor = Cursor(state, now)
+
         self._prune_at = 0
         self.problem = ""
 
-    def join(self, stream: Stream) -> None:
-        self.clients.join(stream)
-        self.mode.announce(stream)
-
     def report(self, report: Report) -> None:
-        with self.state.transaction():
+        with self._state.transaction():
             for session in report.sessions:
-                self.take_report(report.instance_id, session)
+                self.sessions.take_report(report.instance_id, session)
         self.clients.has_reported(report.instance_id, report.version)
 
     @property
     def needs_the_machine(self) -> bool:
         """The user is away, and a session is working, waiting, or about to be mailed."""
-        watched = self.sessions.watched() if self.away else []
-        return any(session.owner in self.clients.named for session in watched)
+        watched = self.sessions.watched() if self.away.is_on else []
+        return any(session.owner in self.clients.connected for session in watched)
 
-    async def run(self) -> None:
-        while True:
-            await self.alarm.wait()
-            started = time.monotonic()
-            self.review()
-            # A review looks at every waiting reply. With thousands, it must not follow each ack.
-            await asyncio.sleep(REST * (time.monotonic() - started))
-
-    def review(self) -> None:
-        """Applies every rule that depends on time or on a client's presence."""
-        self.problem = ""
-        rules = (self._stops.review, self.dispatch.review, self.outbox.review)
-        for rule in (*rules, self._prune, self.state.backlog.copy):
+    def review(self) -> int:
+        """Applies every rule that depends on time or on state. Says when to do so again."""
+        self.problem, deadline = "", clock.NEVER
+        for rule in (self._review_sessions, self._review_backlog, self.outbox.review, self._tidy):
             try:
-                rule()
+                deadline = min(deadline, rule())
             except Exception as error:
                 known = isinstance(error, StorageError)
                 self.problem = str(error) if known else type(error).__name__
                 log.error("cannot go on for now: %s", self.problem, exc_info=not known)
-                self.alarm.ring_at(clock.now() + 2 * clock.SECOND)
+                deadline = min(deadline, self._now() + 2 * clock.SECOND)
+        return deadline
 
-    def _prune(self) -> None:
-        if self.alarm.is_past(self._prune_at):
-            with self.state.transaction():
+    def _review_sessions(self) -> int:
+        deadline = clock.NEVER
+        with self._state.transaction():
+            for session_id in self._state.sessions.keys(state="watched"):
+                deadline = min(deadline, self._stops.review(session_id))
+                self._prompts.mail_new(session_id)
+            self._prompts.withdraw_closed()
+        return deadline
+
+    def _review_backlog(self) -> int:
+        uids = self._state.backlog.pending.keys()
+        return min(map(self.dispatch.review, uids), default=clock.NEVER)
+
+    def _tidy(self) -> int:
+        if self._prune_at <= self._now():
+            with self._state.transaction():
                 self.asks.expire()
-            self.state.prune()
-            self._prune_at = clock.now() + clock.HOUR
+            self._state.prune()
+            self._prune_at = self._now() + clock.HOUR
+        self._state.copy()
+        return self._prune_at

@@ -99,9 +99,6 @@ class Home:
     def status(self) -> Any:
         return self.call("GET", "/status")
 
-    def switch(self, mode: str) -> None:
-        self.call("POST", "/mode", {"mode": mode})
-
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         """Ends this home's daemon, whether we or a client started it."""
         if self.process and self.process.poll() is None:

@@ -60,12 +60,6 @@ class ImapServer:
                 _, [answer] = client.append(folder, "", date, mail)
         return int(answer.split(b"]")[0].split()[-1])
 
-    def flags(self, uid: int) -> set[str]:
-        with self.session() as client:
-            client.select("INBOX", readonly=True)
-            _, [answer, *_] = client.uid("FETCH", str(uid), "(FLAGS)")
-        return {flag.decode() for flag in imaplib.ParseFlags(answer)} - {"\\Recent"}
-
     def close(self) -> None:
         raise NotImplementedError
 

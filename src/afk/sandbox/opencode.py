@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from afk.errors import AfkError
 from afk.sandbox import http
 from afk.sandbox.home import Home
-from afk.sandbox.model import Call, Model
+from afk.sandbox.model import Model
 from afk.sandbox.processes import end, free_port, is_listening, wait_for
 
 OFFLINE = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE")
@@ -125,25 +125,11 @@ class Opencode:
         assert status < 300, (path, status, answer)
         return answer
 
-    def open(self, directory: Path) -> None:
-        """Loads the plugins for a directory."""
-        self.call("GET", "/session/status", directory)
-
     def create(self, directory: Path, title: str) -> str:
         return str(self.call("POST", "/session", directory, {"title": title})["id"])
 
-    def sessions(self, directory: Path) -> list[dict[str, Any]]:
-        listed = self.call("GET", "/session?limit=10000", directory)
-        return [session for session in listed if session["directory"] == str(directory)]
-
-    def prompt(self, directory: Path, session: str, text: str, plan_on_m2: bool = False) -> None:
-        body: dict[str, Any] = {"parts": [{"type": "text", "text": text}]}
-        if plan_on_m2:
-            body |= {
-                "agent": "plan",
-                "model": {"providerID": "fake", "modelID": "m2"},
-                "variant": "high",
-            }
+    def prompt(self, directory: Path, session: str, text: str, **settings: Any) -> None:
+        body = {"parts": [{"type": "text", "text": text}]} | settings
         self.call("POST", f"/session/{session}/prompt_async", directory, body)
 
     def command(self, directory: Path, session: str, name: str) -> None:
@@ -164,34 +150,3 @@ class Opencode:
 
     def is_busy(self, directory: Path, session: str) -> bool:
         return session in self.call("GET", "/session/status", directory)
-
-    def permission(self, directory: Path, session: str) -> str | None:
-        """The id of the prompt that the session waits on."""
-        listed = self.call("GET", "/permission", directory)
-        return next((asked["id"] for asked in listed if asked["sessionID"] == session), None)
-
-    def answer_permission(self, directory: Path, session: str, reply: str) -> None:
-        asked = self.permission(directory, session)
-        self.call("POST", f"/permission/{asked}/reply", directory, {"reply": reply})
-
-    def answer_question(self, directory: Path, session: str, answer: str) -> None:
-        [asked] = [q for q in self.call("GET", "/question", directory) if q["sessionID"] == session]
-        self.call("POST", f"/question/{asked['id']}/reply", directory, {"answers": [[answer]]})
-
-    def abort(self, directory: Path, session: str) -> None:
-        self.call("POST", f"/session/{session}/abort", directory)
-
-    def delete(self, directory: Path, session: str) -> None:
-        self.call("DELETE", f"/session/{session}", directory)
-
-    @staticmethod
-    def shell(command: str) -> Call:
-        return Call("bash", {"command": command, "description": "a command"})
-
-    @staticmethod
-    def write(path: Path, content: str) -> Call:
-        return Call("write", {"filePath": str(path), "content": content})
-
-    @staticmethod
-    def subagent(prompt: str) -> Call:
-        return Call("task", {"description": "a task", "prompt": prompt, "subagent_type": "general"})

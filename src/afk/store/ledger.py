@@ -2,15 +2,20 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
 
 from afk.errors import StorageError
 from afk.protocol import Wire
 from afk.store import files
 
-FORMAT = 1
+FORMAT = 2
+
+Transaction = Callable[[], AbstractContextManager[None]]
+AfterCommit = Callable[[Callable[[], object]], None]
 
 
 class Record(Wire):
@@ -31,6 +36,7 @@ class Ledger:
         self._path = path
         self._depth = 0
         self._after_commit: list[Callable[[], object]] = []
+        self.on_change: list[Callable[[], object]] = []
         existed = path.exists()
         if not existed:
             files.write(path, b"")  # SQLite gives its log the same private mode
@@ -44,18 +50,23 @@ class Ledger:
     def _open(self, existed: bool) -> None:
         # Exclusive: no shared-memory file, and no second daemon on the same state.
         self.run("PRAGMA locking_mode = EXCLUSIVE")
-        [(version,)] = self.run("PRAGMA user_version")
-        if version > FORMAT:
+        if self.format > FORMAT:
             raise StorageError(f"{self._path} is from a newer afk; upgrade afk")
-        if existed and (version == 0 or self.run("PRAGMA quick_check") != [("ok",)]):
+        if existed and (not self.format or self.run("PRAGMA quick_check") != [("ok",)]):
             raise files.Damaged(f"{self._path} is damaged")
         self.run("PRAGMA synchronous = FULL")
         self.run("PRAGMA cache_size = -512")
         self.run("PRAGMA wal_autocheckpoint = 200")  # a log that has stopped growing syncs faster
         self.run("PRAGMA secure_delete = ON")
-        if version == 0:
-            self.run(f"PRAGMA user_version = {FORMAT}")
         self.run("PRAGMA journal_mode = WAL")
+
+    @property
+    def format(self) -> int:
+        """0 until a new ledger has been filled."""
+        return int(self.run("PRAGMA user_version")[0][0])
+
+    def mark_current(self) -> None:
+        self.run(f"PRAGMA user_version = {FORMAT}")
 
     def close(self) -> None:
         self._db.close()
@@ -97,12 +108,19 @@ class Ledger:
         else:
             action()
 
+    def changed(self) -> None:
+        for listener in self.on_change:
+            if listener not in self._after_commit:
+                self.after_commit(listener)
+
 
 class Table(Generic[R]):
     """Records of one kind, in the order of their first `put`. Reads return copies."""
 
-    def __init__(self, ledger: Ledger, name: str, kind: type[R]) -> None:
-        self._run, self._name, self._kind = ledger.run, name, kind
+    def __init__(self, ledger: Ledger, name: str, kind: Any) -> None:
+        self._ledger, self._run, self._name = ledger, ledger.run, name
+        self.changes = 0
+        self._parse: Callable[[str], R] = TypeAdapter(kind).validate_json
         self._run(
             f"CREATE TABLE IF NOT EXISTS {name} "
             "(key TEXT PRIMARY KEY, state TEXT, session TEXT, at INTEGER, body TEXT)"
@@ -110,12 +128,12 @@ class Table(Generic[R]):
         self._run(f"CREATE INDEX IF NOT EXISTS {name}_state ON {name} (state, session)")
         self._run(f"CREATE INDEX IF NOT EXISTS {name}_session ON {name} (session, at)")
 
-    def get(self, key: str) -> R | None:
+    def get(self, key: str | None) -> R | None:
         rows = self._run(f"SELECT body FROM {self._name} WHERE key = ?", key)
-        return self._kind.model_validate_json(rows[0][0]) if rows else None
+        return self._parse(rows[0][0]) if rows else None
 
     def put(self, record: R) -> None:
-        self._run(
+        self._change(
             f"INSERT INTO {self._name} VALUES (?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET "
             "state = excluded.state, session = excluded.session, at = excluded.at, "
             "body = excluded.body",
@@ -124,28 +142,35 @@ class Table(Generic[R]):
         )
 
     def delete(self, key: str) -> None:
-        self._run(f"DELETE FROM {self._name} WHERE key = ?", key)
+        self._change(f"DELETE FROM {self._name} WHERE key = ?", key)
 
     def find(self, limit: int = -1, **where: str | int) -> list[R]:
         """`where` takes state, session, and the times since and before."""
-        rows = self._select("SELECT body", where, f"ORDER BY rowid LIMIT {limit}")
-        return [self._kind.model_validate_json(body) for (body,) in rows]
+        rows = self._select("body", where, f"ORDER BY rowid LIMIT {limit}")
+        return [self._parse(body) for (body,) in rows]
 
     def keys(self, limit: int = -1, **where: str | int) -> list[str]:
-        rows = self._select("SELECT key", where, f"ORDER BY rowid LIMIT {limit}")
-        return [key for (key,) in rows]
+        return [key for (key,) in self._select("key", where, f"ORDER BY rowid LIMIT {limit}")]
 
     def sessions(self, **where: str | int) -> list[str]:
-        return [session for (session,) in self._select("SELECT DISTINCT session", where)]
+        return [session for (session,) in self._select("DISTINCT session", where)]
 
     def latest(self, **where: str | int) -> int:
-        return int(self._select("SELECT max(at)", where)[0][0] or 0)
+        return int(self._select("max(at)", where)[0][0] or 0)
 
     def drop(self, **where: str | int) -> None:
-        self._select("DELETE", where)
+        self._change(f"DELETE FROM {self._name} WHERE {_condition(where)}", *where.values())
 
-    def _select(self, verb: str, where: dict[str, str | int], order: str = "") -> list[Any]:
-        tests = {"state": "state = ?", "session": "session = ?"}
-        tests |= {"since": "at >= ?", "before": "at < ?"}
-        condition = " AND ".join(tests[name] for name in where) or "1"
-        return self._run(f"{verb} FROM {self._name} WHERE {condition} {order}", *where.values())
+    def _change(self, sql: str, *values: object) -> None:
+        self._run(sql, *values)
+        self.changes += 1
+        self._ledger.changed()
+
+    def _select(self, columns: str, where: dict[str, str | int], order: str = "") -> list[Any]:
+        sql = f"SELECT {columns} FROM {self._name} WHERE {_condition(where)} {order}"
+        return self._run(sql, *where.values())
+
+
+def _condition(where: dict[str, str | int]) -> str:
+    tests = {"state": "state = ?", "session": "session = ?", "since": "at >= ?", "before": "at < ?"}
+    return " AND ".join(tests[name] for name in where) or "1"

@@ -1,10 +1,31 @@
-"""What the ledger holds. A field may be added, with a default; none may change its meaning."""
+"""What the ledger holds. A field may be added, with a default; other changes need a migration."""
 
-from typing import Literal
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from afk.letter import Letter
-from afk.protocol import Delivery, Question, SessionReport, Wire
+from afk.protocol import Activity, Answer, File, Question, SessionReport, Verdict, Wire
 from afk.store.ledger import Record
+
+
+class Position(Wire):
+    uid_validity: str
+    last_uid: int
+
+
+class Baseline(Position):
+    """Mail from before this point is never a reply, however often the mailbox is read again."""
+
+    uid_validity: str = ""
+    last_uid: int = 0
+    at: int = 0
+
+    def precedes(self, uid_validity: str, uid: int, arrived: int) -> bool:
+        if uid_validity == self.uid_validity:
+            return uid > self.last_uid
+        return arrived >= self.at // 1000 * 1000  # arrival times are whole seconds
 
 
 class Facts(Record):
@@ -14,17 +35,75 @@ class Facts(Record):
     secret: str = ""
     uid_validity: str = ""
     account: str = ""
+    # With neither this is a first run. With only a baseline, recent mail is read again.
+    baseline: Baseline | None = None
+    cursor: Position | None = None
     forgotten_through: int = 0  # the arrival time of the newest reply that was pruned
     away_since: int = 0  # 0 while the user is at the screen
 
 
-class Pending(Record):
-    """A delivery, by its uid."""
+Remark = Literal["late", "picked", "unplaced", "unsent"]
 
-    delivery: Delivery
+
+class Message(Wire):
+    """What a mail holds for a session."""
+
+    key: str  # the same for the same mail, under any UID
+    uid: str
+    session_id: str
+    sender: str = ""  # empty for afk's own word to the agent
+    body: str = ""
+    files: list[File] = []
+    subject: str | None = None  # of the mail that was answered
+    remark: Remark | None = None
+
+
+class Reply(Wire):
+    """A mail from the owner, read."""
+
+    message: Message
+    own_words: str
+    mail: str | None = None  # the `n` of the mail that it answers
+    ask: str | None = None
+    doubted: bool = False  # it was let in only to settle a hold
+    ambiguous: bool = False  # its subject and its thread name different mails
+
+
+Action = Literal["write", "new", "stop"] | Answer
+Delay = Literal["blocked", "waits", "waitsAfterError"]
+
+
+class Lease(Wire):
+    """A claim that was granted."""
+
+    instance: str
+    client: str | None = None  # None if the claimant can be told gone only by the time
+    at: int
+
+
+class Pending(Record):
+    """A delivery, by its uid, at the time that it was queued."""
+
+    message: Message
+    action: Action = "write"
+    lease: Lease | None = None
     decides: bool = False  # it ended a decision
-    named_claimant: bool = False
-    told: list[str] = []  # the reasons for waiting that the user has been mailed
+    told: list[Delay] = []  # the reasons for waiting that the user has been mailed
+
+    @classmethod
+    def of(cls, message: Message, action: Action = "write", decides: bool = False) -> "Pending":
+        uid, session_id = message.uid, message.session_id
+        return cls(key=uid, session_id=session_id, message=message, action=action, decides=decides)
+
+    @property
+    def answer(self) -> Answer | None:
+        return self.action if isinstance(self.action, Answer) else None
+
+    def fields(self) -> dict[str, Any]:
+        """Those that the wire and pending.json share."""
+        command = "answer" if self.answer else None if self.action == "write" else self.action
+        more = {"command": command, "answer": self.answer, "files": self.message.files or None}
+        return dict(self.message) | more | {"uid": self.key}
 
 
 class Heard(Record):
@@ -42,7 +121,7 @@ class Uid(Record):
     reply: str = ""
 
 
-Survey = Literal["branch", "files", "patch"]
+GitSummary = Literal["branch", "files", "patch"]
 
 
 class Sent(Record):
@@ -56,39 +135,82 @@ class Sent(Record):
     subject: str
     follows: str | None = None
     sent_at: int | None = None
-    # What is still to be looked up in the work tree, just before sending.
-    survey: Survey | None = "branch"
+    git_summary: GitSummary | None = None  # what is still to be added, just before sending
 
 
-class Reply(Wire):
-    """A mail from the owner, read."""
-
-    delivery: Delivery
-    own_words: str
-    mail: str | None = None  # the `n` of the mail that it answers
-    ask: str | None = None
-    doubted: bool = False  # it was let in only to settle a hold
-    ambiguous: bool = False  # its subject and its thread name different mails
-
+PROBE_SESSION = "ses_afksetup"  # the test mail belongs to no real one
 
 AskState = Literal["open", "answered", "withdrawn", "expired"]
 
 
-class Ask(Record):
+class _Ask(Record):
     """Something that waits for the user, by the `n` of the first mail that carries it."""
 
+    key: str = ""
     state: AskState = "open"
-    kind: Literal["decision", "permission", "question", "held", "probe"]
     subject: str = ""
+
+
+class Decision(_Ask):
+    kind: Literal["decision"] = "decision"
     options: list[str] = []
-    questions: list[Question] = []
-    prompt_id: str = ""
-    prompt_session: str = ""  # a subagent's id, where one asks
-    client: str = ""
-    held: Reply | None = None
+    registered: bool = False  # through POST /register, so afk has not mailed it
+    ended_by_other_text: bool = False  # then the first reply to its own mail is not late
+
+
+class PromptAsk(_Ask):
+    prompt_id: str
+    prompt_session: str  # a subagent's id, where one asks
+    client: str
+
+    def answer(
+        self, decision: Verdict | None = None, answers: list[list[str]] | None = None
+    ) -> Answer:
+        return Answer(
+            ask=self.key,
+            client=self.client,
+            session_id=self.prompt_session,
+            prompt_id=self.prompt_id,
+            decision=decision,
+            answers=answers,
+        )
+
+
+class PermissionAsk(PromptAsk):
+    kind: Literal["permission"] = "permission"
+    verdict: Verdict | None = None
     hinted: bool = False
-    outcome: str = ""
+
+
+class QuestionAsk(PromptAsk):
+    kind: Literal["question"] = "question"
+    questions: list[Question]
+
+    @property
+    def options(self) -> list[str]:
+        return self.questions[0].labels if len(self.questions) == 1 else []
+
+
+class Hold(_Ask):
+    kind: Literal["held"] = "held"
+    held: Reply
+
+
+class Probe(_Ask):
+    kind: Literal["probe"] = "probe"
+    session_id: str = PROBE_SESSION
     answered_by: str = ""
+    doubt: str = ""  # why a real reply like that answer would be held
+
+
+Ask = Annotated[Decision | PermissionAsk | QuestionAsk | Hold | Probe, Field(discriminator="kind")]
+
+
+class Phase(Wire):
+    """What a session is doing, and since when. Each is mailed at most once."""
+
+    kind: Activity | Literal["gone"]
+    since: int
 
 
 class Session(Record):
@@ -99,14 +221,17 @@ class Session(Record):
     owner: str = ""  # the client that last ran it
     storage: str = ""
     gone_at: int = 0  # when its owner vanished in mid-work
-    told: str = ""  # the last stop that was mailed
+    told: Phase | None = None
     mailed_prompts: list[str] = []
     last_mail: str | None = None
     notified: bool = False  # the agent's last notify_user was mailed
-    echo: str = ""  # a digest of the last quick reply, and how often it came in a row
-    echoes: int = 0
+    quick_reply: str = ""  # a digest of the last one, and how often it came in a row
+    quick_replies: int = 0
 
     @property
-    def stop(self) -> str:
-        """Names what the session is doing now, for `told`."""
-        return f"{'gone' if self.gone_at else self.report.activity} {self.report.since}"
+    def project(self) -> str:
+        return PurePath(self.report.directory).name
+
+    @property
+    def phase(self) -> Phase:
+        return Phase(kind="gone" if self.gone_at else self.report.activity, since=self.report.since)

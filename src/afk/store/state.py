@@ -1,76 +1,54 @@
-"""Opens the state folder, mending what is damaged."""
+"""Opens the state folder. The ledger is the one authority; a new one is filled from the copies."""
 
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, TypeVar
 
 from afk import clock, paths
-from afk.store import backlog, files, mode, secret
-from afk.store.cursor import Cursor
-from afk.store.ledger import Ledger, Record, Table
+from afk.errors import StorageError
+from afk.store import copies, files, migration, secret
+from afk.store.backlog import Backlog
+from afk.store.ledger import FORMAT, Ledger, Record, Table
 from afk.store.records import Ask, Facts, Sent, Session
 
-T = TypeVar("T")
+# Past this many waiting replies, rewriting the copies at every step would take quadratic time.
+LARGE_BACKLOG = 50
+
+
+def _open_ledger() -> tuple[Ledger, bool]:
+    """Also whether it replaces a damaged one."""
+    path = paths.ledger_file()
+    try:
+        return Ledger(path), False
+    except files.Damaged:
+        for file in (path.with_name(f"{path.name}-wal"), path):
+            if file.exists():
+                files.set_aside(file)
+        return Ledger(path), True
 
 
 class State:
-    def __init__(self) -> None:
+    def __init__(self, now: clock.Clock = clock.now) -> None:
         files.make_private_dir(paths.state_dir())
-        self.cursor = Cursor()
-        position = self.cursor.position
-        self._ledger = self._open_ledger()
-        self.transaction = self._ledger.transaction
-        self.after_commit = self._ledger.after_commit
+        ledger, was_damaged = _open_ledger()
+        self._ledger, self._now = ledger, now
+        self.transaction, self.after_commit = ledger.transaction, ledger.after_commit
+        self.on_change = ledger.on_change
         with self.transaction():
-            self._facts = Table(self._ledger, "facts", Facts)
-            self.sent = Table(self._ledger, "sent", Sent)
-            self.asks = Table(self._ledger, "asks", Ask)
-            self.sessions = Table(self._ledger, "sessions", Session)
-            self.unfetched = Table(
-                self._ledger, "unfetched", Record
-            )  # UIDs that the server refused
-            self.backlog = backlog.Backlog(self._ledger)
-            self.backlog.adopt(
-                self._read_list(paths.journal_file(), backlog.parse_journal),
-                self._read_list(paths.pending_file(), backlog.parse_pending),
-            )
+            self._facts = Table[Facts](ledger, "facts", Facts)
+            self.sent = Table[Sent](ledger, "sent", Sent)
+            self.asks = Table[Ask](ledger, "asks", Ask)
+            self.sessions = Table[Session](ledger, "sessions", Session)
+            self.unfetched = Table[Record](ledger, "unfetched", Record)  # UIDs that were refused
+            self.backlog = Backlog(ledger, now)
+            if ledger.format == 1:
+                migration.from_format_1(ledger)
+            if ledger.format < FORMAT:  # format 1 kept the cursor and the mode in the files
+                self._facts.put(copies.restore(self.facts, self.backlog, now(), was_damaged))
+                ledger.mark_current()
             self.secret = secret.ensure(backup=self.facts.secret)
             self.note(secret=self.secret)
-            if position and not self.facts.uid_validity:
-                self.note(uid_validity=position.uid_validity)
-            self.note(away_since=(self.facts.away_since or clock.now()) if self._away() else 0)
-
-    def _open_ledger(self) -> Ledger:
-        path = paths.ledger_file()
-        try:
-            return Ledger(path)
-        except files.Damaged:
-            for file in (path.with_name(f"{path.name}-wal"), path):
-                if file.exists():
-                    self._set_aside(file)
-            return Ledger(path)
-
-    def _read_list(self, path: Path, parse: Callable[[Any], list[T]]) -> list[T]:
-        try:
-            return files.read_json(path, parse) or []
-        except files.Damaged:
-            self._set_aside(path)
-            return []
-
-    def _set_aside(self, path: Path) -> None:
-        # Rewind first: a crash after the move would leave no sign that mail must be read again.
-        self.cursor.rewind()
-        files.set_aside(path)
-
-    def _away(self) -> bool:
-        try:
-            return mode.read()
-        except files.Damaged:
-            files.set_aside(paths.mode_file())
-            mode.write(away := bool(self.facts.away_since))
-            return away
+        self.copies = copies.Copies(self.backlog)
+        self.on_change.append(self._copy_if_cheap)
 
     @property
     def facts(self) -> Facts:
@@ -81,9 +59,17 @@ class State:
         if (changed := facts.model_copy(update=changes)) != facts:
             self._facts.put(changed)
 
+    def copy(self) -> None:
+        self.copies.write(self.facts)
+
+    def _copy_if_cheap(self) -> None:
+        if len(self.backlog.pending.keys(LARGE_BACKLOG + 1)) <= LARGE_BACKLOG:
+            with suppress(StorageError):  # the next `copy` tries again, and says what is wrong
+                self.copy()
+
     def prune(self) -> None:
         """Forgets what no token can name any more."""
-        before = clock.now() - clock.TOKEN_LIFE
+        before = self._now() - clock.TOKEN_LIFE
         with self.transaction():
             newest = self.backlog.heard.latest(state="done", before=before)
             self.note(forgotten_through=max(newest, self.facts.forgotten_through))

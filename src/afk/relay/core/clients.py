@@ -1,0 +1,79 @@
+"""Who can carry out deliveries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from afk.clock import NEVER, Clock
+from afk.config import Settings
+from afk.protocol import Delivery
+from afk.store.records import Lease, Pending, Session
+
+
+@dataclass(eq=False)
+class Client:
+    """One loaded plugin. The daemon adapts any other kind of listener to this."""
+
+    id: str
+    send: Callable[[Delivery], None]
+    directory: str = ""
+    storage: str = ""  # clients with the same one see the same sessions
+    version: str = ""
+    priority: int = 1  # among those that serve a delivery, the highest gets it
+    listening: bool = True
+    ready: bool = False  # it has reported its sessions
+    turn: int = 0  # the one that spoke last is likeliest to be on screen
+    offered: dict[str, int] = field(default_factory=dict)  # when, by uid
+
+    def serves(self, pending: Pending, session: Session) -> bool:
+        """Any client will do for an unknown session: it can say where that lives."""
+        if not session.report.directory:
+            return True
+        in_storage = pending.action == "new" or self.storage == session.storage
+        return in_storage and self.directory == session.report.directory
+
+    def offer(self, delivery: Delivery, lapsed: Lease | None) -> None:
+        self.send(delivery)
+
+    def forget(self, uid: str) -> None:
+        self.offered.pop(uid, None)
+
+
+class Clients:
+    def __init__(self, settings: Settings, now: Clock, changed: Callable[[], object]) -> None:
+        self._settings, self._now, self._changed = settings, now, changed
+        self.started = now()
+        self.connected: dict[str, Client] = {}
+        self._last_heard: dict[str, int] = {}
+        self._turns = 0
+
+    def join(self, client: Client) -> None:
+        self.connected[client.id] = client
+        self._changed()
+
+    def leave(self, client: Client) -> None:
+        if self.connected.get(client.id) is client:
+            del self.connected[client.id]
+            self.heard_from(client.id)
+        self._changed()
+
+    def heard_from(self, client_id: str) -> None:
+        now = self._now()
+        forgettable = now - self._settings.tuning.client_grace_ms
+        recent = {one: at for one, at in self._last_heard.items() if at > forgettable}
+        self._last_heard = recent | {client_id: now}
+
+    def has_reported(self, client_id: str, version: str) -> None:
+        if client := self.connected.get(client_id):
+            self._turns += 1
+            client.ready, client.turn, client.version = True, self._turns, version or client.version
+        self._changed()
+
+    def storage_of(self, client_id: str) -> str:
+        return client.storage if (client := self.connected.get(client_id)) else ""
+
+    def gone_at(self, client_id: str) -> int:
+        """A client that drops, or was there before the daemon started, has a while to return."""
+        if client_id in self.connected:
+            return NEVER
+        left = self._last_heard.get(client_id, self.started)
+        return left + self._settings.tuning.client_grace_ms if client_id else 0

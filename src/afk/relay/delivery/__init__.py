@@ -1,0 +1,1 @@
+"""A reply reaches opencode: offer, claim, then ack or decline."""

@@ -1,0 +1,174 @@
+"""Gets each delivery to one client: offer, claim, then ack or decline."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from afk.clock import NEVER, Clock
+from afk.config import Settings
+from afk.protocol import Ack, Claim, Decline
+from afk.relay.core import Asks, Client, Clients, Outbox, Sessions
+from afk.relay.delivery import offers, steps
+from afk.relay.delivery.steps import Setbacks, Situation, Step
+from afk.relay.letters import notices, prompts
+from afk.store.backlog import Backlog
+from afk.store.ledger import AfterCommit, Transaction
+from afk.store.records import Action, Delay, Lease, Message, Pending, PermissionAsk
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Dispatch:
+    transaction: Transaction
+    after_commit: AfterCommit
+    settings: Settings
+    backlog: Backlog
+    clients: Clients
+    asks: Asks
+    sessions: Sessions
+    outbox: Outbox
+    now: Clock
+    _setbacks: defaultdict[str, Setbacks] = field(default_factory=lambda: defaultdict(Setbacks))
+
+    def add(self, message: Message, action: Action = "write", decides: bool = False) -> None:
+        pending = Pending.of(message, action, decides)
+        self.backlog.add(pending)
+        log.info("reply %s waits for %s", pending.key, pending.session_id)
+        self.after_commit(lambda: self.review(pending.key))
+
+    def _situation(self, pending: Pending) -> Situation:
+        session = self.sessions.get(pending.session_id)
+        can_block = pending.action == "write" and session.report.busy
+        blocking = self.sessions.prompts(session.key) if can_block else []
+        underway = self.asks.answered_prompts(session.key) if blocking else set()
+        unanswered = [prompt for prompt in blocking if prompt.id not in underway]
+        setbacks = self._setbacks[pending.key]
+        return Situation(pending, session, self.clients, setbacks, bool(blocking), unanswered)
+
+    def review(self, uid: str) -> int:
+        """Takes every step that is due for a delivery, and says when to look again."""
+        while pending := self.backlog.pending.get(uid):
+            situation = self._situation(pending)
+            step, deadline, client, delay = steps.next_step(
+                situation, self.settings.tuning, self.now()
+            )
+            match step:
+                case Step.WAIT:
+                    return deadline
+                case Step.OFFER if client:
+                    client.offered[uid] = self.now()
+                    client.offer(offers.offer(pending, self.sessions, self.asks), pending.lease)
+                case Step.TELL if delay:
+                    self._tell(situation, delay)
+                case Step.PROMPT_CLOSED:
+                    self._prompt_closed(pending)
+                case Step.NOTHING_TO_STOP:
+                    self._give_up(pending, "nothingToStop")
+                case Step.SESSION_DELETED:
+                    self._give_up(pending, "deleted", pending.message.body)
+        return NEVER
+
+    def claim(self, claim: Claim, client: Client) -> bool:
+        pending, tuning, now = self.backlog.pending.get(claim.uid), self.settings.tuning, self.now()
+        if not pending or pending.session_id != claim.session_id:
+            return False
+        situation = self._situation(pending)
+        if pending.lease and steps.lease_ends_at(situation, tuning) > now:
+            return pending.lease.instance == claim.instance_id
+        taker = steps.taker(situation, tuning, now)
+        is_free = taker is None and not pending.answer and client.serves(pending, situation.session)
+        if not (taker is client or is_free):
+            client.forget(pending.key)  # things have changed since the offer, and may change back
+            return False
+        pending.lease = Lease(instance=claim.instance_id, client=client.id, at=now)
+        self.backlog.pending.put(pending)
+        return True
+
+    def _claimed(self, claim: Claim) -> Pending | None:
+        pending = self.backlog.pending.get(claim.uid)
+        holder = pending and pending.lease and (pending.session_id, pending.lease.instance)
+        return pending if holder == (claim.session_id, claim.instance_id) else None
+
+    def ack(self, ack: Ack) -> bool:
+        if not (pending := self._claimed(ack)):
+            return False
+        with self.transaction():
+            self._remove(pending, delivered=True)
+            if ack.created:
+                self.sessions.take_report(ack.instance_id, ack.created)
+                letter = notices.new_session(self.settings.text, pending.message.body)
+                self.outbox.notice(ack.created.id, letter)
+            elif pending.action == "stop":
+                more = self.backlog.has_waiting(pending.session_id)
+                self.outbox.tell(pending.session_id, "stoppedWithText" if more else "stopped")
+        reached = ack.created.id if ack.created else ack.session_id
+        log.info("reply %s reached %s", pending.key, reached)
+        return True
+
+    def decline(self, decline: Decline) -> bool:
+        if not (pending := self._claimed(decline)):
+            return False
+        log.info("reply %s was handed back: %s", pending.key, decline.reason)
+        pending.lease = None
+        if decline.reason == "stale" and pending.answer:
+            self._prompt_closed(pending)
+            return True
+        session, setbacks = self.sessions.get(pending.session_id), self._setbacks[pending.key]
+        storage = self.clients.storage_of(decline.instance_id)
+        if decline.reason == "elsewhere":
+            session.report.directory = decline.directory
+            session.storage, session.owner = storage, ""
+        elif decline.reason == "missing" and session.report.directory:
+            session.report.activity = "deleted"
+        elif decline.reason == "missing":
+            setbacks.missing_from.add(storage)
+        else:
+            setbacks.failures, setbacks.last_failure = setbacks.failures + 1, decline.detail
+            pause = min(250 << min(setbacks.failures, 20), self.settings.tuning.claim_ttl_ms)
+            setbacks.retry_at = self.now() + pause
+        with self.transaction():
+            self.backlog.pending.put(pending)
+            self.sessions.save(session)
+        self._forget_offers(pending)
+        self.review(pending.key)
+        return True
+
+    def _remove(self, pending: Pending, delivered: bool = False) -> None:
+        self.backlog.remove(pending, delivered)
+        self._setbacks.pop(pending.key, None)
+        self._forget_offers(pending)
+
+    def _forget_offers(self, pending: Pending) -> None:
+        for client in self.clients.connected.values():
+            client.forget(pending.key)
+
+    def _give_up(self, pending: Pending, notice: str, returned: str = "") -> None:
+        with self.transaction():
+            self._remove(pending)
+            if pending.message.sender:
+                self.outbox.tell(pending.session_id, notice, returned, what=pending.message.subject)
+
+    def _prompt_closed(self, pending: Pending) -> None:
+        """While its answer was on the way."""
+        ask = self.asks.get(pending.answer.ask) if pending.answer else None
+        with self.transaction():
+            if pending.lease:
+                self._give_up(pending, "cutOff", pending.message.body)
+            elif pending.answer and pending.answer.decision:
+                if isinstance(ask, PermissionAsk):
+                    ask.verdict = None
+                    self.asks.save(ask)
+                self._give_up(pending, "late", pending.message.body)
+            else:
+                pending.action, pending.message.remark = "write", "late"
+                self.backlog.pending.put(pending)
+                self._forget_offers(pending)
+
+    def _tell(self, it: Situation, delay: Delay) -> None:
+        pending, what = it.pending, "; ".join(map(prompts.summary, it.unanswered))
+        pending.told.append(delay)
+        with self.transaction():
+            self.backlog.pending.put(pending)
+            returned, reason = pending.message.body, it.setbacks.last_failure
+            self.outbox.tell(pending.session_id, delay, returned, what=what, reason=reason)

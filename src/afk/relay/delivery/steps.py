@@ -1,0 +1,128 @@
+"""What comes next for a delivery. Pure: `dispatch` gathers the facts and acts on the answer."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from afk.clock import NEVER, soonest
+from afk.config import Tuning
+from afk.protocol import Prompt
+from afk.relay.core import Client, Clients
+from afk.store.records import Delay, Pending, Session
+
+
+@dataclass
+class Setbacks:
+    """What has gone wrong with one delivery."""
+
+    missing_from: set[str] = field(default_factory=set)  # storages without the session
+    failures: int = 0
+    last_failure: str = ""
+    retry_at: int = 0
+
+
+@dataclass(frozen=True)
+class Situation:
+    pending: Pending
+    session: Session
+    clients: Clients
+    setbacks: Setbacks
+    # Text that is stored behind a prompt would be stranded by a reject or an abort.
+    is_blocked: bool
+    unanswered: list[Prompt]  # those of the blocking prompts that have no answer on its way
+
+
+class Step(Enum):
+    OFFER = auto()
+    TELL = auto()  # the user, why it waits
+    WAIT = auto()
+    PROMPT_CLOSED = auto()
+    NOTHING_TO_STOP = auto()
+    SESSION_DELETED = auto()
+
+
+class Next(NamedTuple):
+    step: Step
+    deadline: int = NEVER  # when to ask again, if nothing changes before
+    client: Client | None = None
+    delay: Delay | None = None
+
+
+# "expected" if the right client may return, or cannot take it yet; None if there is none for it.
+Taker = Client | Literal["expected"] | None
+
+
+def lease_ends_at(it: Situation, tuning: Tuning) -> int:
+    if not (lease := it.pending.lease):
+        return 0
+    claimant_gone_at = it.clients.gone_at(lease.client) if lease.client else NEVER
+    return min(lease.at + tuning.claim_ttl_ms, claimant_gone_at)
+
+
+def _first_choice(it: Situation) -> str:
+    return it.pending.answer.client if it.pending.answer else it.session.owner
+
+
+def taker(it: Situation, tuning: Tuning, now: int) -> Taker:
+    """The client that ran the session, else another that serves it. An answer has only one."""
+    pending, first = it.pending, _first_choice(it)
+    if (client := it.clients.connected.get(first)) and client.ready:
+        return "expected" if it.is_blocked else client
+    lease_has_ended = lease_ends_at(it, tuning) <= now
+    let_it_lapse = pending.lease and pending.lease.instance == first and lease_has_ended
+    if it.clients.gone_at(first) > now and (pending.answer or not let_it_lapse):
+        return "expected"
+    serving = [
+        client
+        for client in it.clients.connected.values()
+        if client.listening
+        and client.serves(pending, it.session)
+        and client.storage not in it.setbacks.missing_from
+    ]
+    if pending.answer or not serving:
+        return None
+    best = max(serving, key=lambda client: (client.priority, client.ready, client.turn))
+    return best if best.ready else "expected"
+
+
+def _offer_at(it: Situation, client: Client, tuning: Tuning, now: int) -> int:
+    offered_at, lease = client.offered.get(it.pending.key), it.pending.lease
+    lease_end = lease_ends_at(it, tuning)
+    if lease and lease_end > now:  # a claimant that is back may have lost its ack
+        return now if lease.instance == client.id and offered_at is None else lease_end
+    if offered_at is None or offered_at < lease_end:
+        return it.setbacks.retry_at
+    return max(it.setbacks.retry_at, offered_at + tuning.claim_ttl_ms)
+
+
+def next_step(it: Situation, tuning: Tuning, now: int) -> Next:
+    pending, report, setbacks = it.pending, it.session.report, it.setbacks
+    to, lease_end = taker(it, tuning, now), lease_ends_at(it, tuning)
+    is_claimed = lease_end > now
+    has_no_taker = to is None and not is_claimed
+
+    if has_no_taker and pending.answer:
+        return Next(Step.PROMPT_CLOSED)
+    if has_no_taker and pending.action == "stop":
+        return Next(Step.NOTHING_TO_STOP)
+    is_deleted = report.activity == "deleted" and pending.action in ("write", "stop")
+    if is_deleted or (has_no_taker and setbacks.missing_from and not report.directory):
+        return Next(Step.SESSION_DELETED)
+
+    offer_at = NEVER
+    if isinstance(to, Client) and (offer_at := _offer_at(it, to, tuning, now)) <= now:
+        return Next(Step.OFFER, client=to)
+
+    delay: Delay | None = None
+    tell_at = max(pending.at, it.clients.started) + tuning.wait_notify_ms
+    if to == "expected" and it.is_blocked:
+        delay = "blocked" if it.unanswered else None
+    elif tell_at <= now and setbacks.failures:
+        delay = "waitsAfterError"
+    elif tell_at <= now and to != "expected" and not is_claimed:
+        delay = "waits"
+    if delay and delay not in pending.told and pending.message.sender:
+        return Next(Step.TELL, delay=delay)
+
+    first_gone_at = it.clients.gone_at(_first_choice(it))
+    return Next(Step.WAIT, soonest(now, offer_at, tell_at, lease_end, first_gone_at))

@@ -1,0 +1,1 @@
+"""A mail arrives: intake, gates, then what the reply means."""

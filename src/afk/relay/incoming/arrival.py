@@ -1,0 +1,120 @@
+"""One incoming mail, and what afk knows about it. Each fact is worked out only when asked for."""
+
+from email import message as email
+from functools import cached_property
+
+from afk.config import Config
+from afk.mail import plain, reading, stamps
+from afk.mail.headers import Headers
+from afk.mail.imap_syntax import Fetched
+from afk.mail.token import Token, Verifier
+from afk.relay.core import attachments
+from afk.store.backlog import key_of
+from afk.store.records import Ask, Hold, Message, Reply, Sent, Session
+from afk.store.state import State
+
+
+class Arrival:
+    def __init__(self, fetched: Fetched, state: State, config: Config) -> None:
+        self.fetched, self._state, self.config = fetched, state, config
+        self.uid = str(fetched.uid)
+        self.headers = Headers(fetched.data)
+        self.verifier = Verifier(state.secret, self._session_of)
+
+    def _session_of(self, n: str) -> str | None:
+        sent = self._state.sent.get(n)
+        return sent.session_id if sent else None
+
+    @cached_property
+    def _named(self) -> list[Token | None]:
+        return [
+            self.verifier.in_subject(self.headers.subject),
+            self.verifier.in_ids(self.headers["In-Reply-To"]),
+        ]
+
+    @cached_property
+    def token(self) -> Token | None:
+        in_subject, replied_to = self._named
+        return in_subject or replied_to or self.verifier.in_ids(self.headers["References"])
+
+    @property
+    def session_id(self) -> str:
+        return self.token.session_id if self.token else ""
+
+    @cached_property
+    def session(self) -> Session | None:
+        return self._state.sessions.get(self.session_id)
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Its subject names one of afk's mails, and its In-Reply-To another."""
+        return all(self._named) and self._named[0] != self._named[1]
+
+    @property
+    def is_threaded(self) -> bool:
+        return bool(self.headers["In-Reply-To"] or self.headers["References"])
+
+    @cached_property
+    def sent(self) -> Sent | None:
+        """The mail that it answers."""
+        return self._state.sent.get(self.token.n) if self.token else None
+
+    @cached_property
+    def ask(self) -> Ask | None:
+        return self._state.asks.get(self.sent.ask) if self.sent else None
+
+    @property
+    def confirms_a_hold(self) -> bool:
+        """That token went to the recipient alone, so it is proof where the provider gives none."""
+        return isinstance(self.ask, Hold) and self.ask.state == "open"
+
+    @cached_property
+    def doubt(self) -> str | None:
+        if self.headers.sender.lower() in self.config.token_only:
+            return None
+        return stamps.doubt(self.headers, self.config.provider)
+
+    @cached_property
+    def key(self) -> str:
+        """The same for the same mail, under any UID."""
+        message_id = self.headers["Message-ID"].strip("<> ")
+        return key_of(message_id or self.fetched.data)
+
+    @property
+    def was_heard(self) -> bool:
+        return self._state.backlog.was_heard(self.key, self.uid)
+
+    @property
+    def may_be_forgotten(self) -> bool:
+        return self.fetched.arrived <= self._state.facts.forgotten_through
+
+    @cached_property
+    def message(self) -> email.Message:
+        return reading.parse(self.fetched.data)
+
+    @cached_property
+    def reading(self) -> reading.Reading:
+        return reading.read(self.message, plain.render(self.sent.letter) if self.sent else "")
+
+    def reply(self) -> Reply:
+        """Saves its attachments, and its text if that is too long to pass on."""
+        text, n = self.reading.text, self.token.n if self.token else None
+        message = Message(
+            key=self.key,
+            uid=self.uid,
+            session_id=self.session_id,
+            sender=self.headers.sender,
+            body=attachments.within_limit(self.key, text),
+            files=attachments.save(self.key, self.reading.attachments),
+            subject=self.sent.letter.topic if self.sent else None,
+            remark="unplaced" if n and not self.sent else None,
+        )
+        return Reply(
+            message=message,
+            # A cut text ends with a note that says so. That keeps it from reading as a bare yes.
+            own_words=self.reading.own_words if message.body == text else message.body,
+            mail=n,
+            ask=self.sent.ask if self.sent else None,
+            doubted=self.confirms_a_hold and bool(self.doubt),
+            ambiguous=self.is_ambiguous,
+        )

@@ -1,0 +1,70 @@
+"""The letters in which afk speaks for itself."""
+
+from afk import clock
+from afk.letter import Block, Choice, Letter, quote, text
+from afk.messages import Messages
+from afk.relay.letters.blocks import without_buttons
+from afk.store.records import Message, Sent
+
+
+def notice(say: Messages, name: str, returned: str = "", **values: object) -> Letter:
+    """Why something did not happen, with the user's text so that it is not lost."""
+    blocks = [text(say(f"notice.{name}", **values))]
+    if returned:
+        blocks.append(quote(returned, say("notice.yourText")))
+    return Letter(
+        want=say("want.notice"),
+        topic=say(f"notice.{name}Subject"),
+        blocks=blocks,
+        hint=say("notice.deletedHint" if name == "deleted" else "notice.replyHint"),
+    )
+
+
+def new_session(say: Messages, task: str) -> Letter:
+    return Letter(
+        want=say("want.newSession"),
+        topic=say("newSessionBody.createdSubject"),
+        blocks=[text(say("newSessionBody.createdIntro")), text(task, say("newSessionBody.task"))],
+        hint=say("newSessionBody.replyHint"),
+    )
+
+
+def digest(say: Messages, mails: list[Sent], limit: int) -> Letter:
+    blocks = [text(say("digest.intro", count=len(mails), limit=limit))]
+    for mail in mails:
+        blocks += [text(mail.letter.topic, clock.local(mail.at)), *without_buttons(mail.letter)]
+    return Letter(
+        want=say("want.digest"),
+        topic=say("digest.subject", count=len(mails)),
+        blocks=blocks,
+        hint=say("notice.replyHint"),
+        enclosures=[file for mail in mails for file in mail.letter.enclosures],
+    )
+
+
+def held(say: Messages, message: Message, why: str, answered: Sent | None) -> Letter:
+    blocks = [
+        text(say("held.intro", sender=message.sender, why=why)),
+        quote(message.body, say("held.text")),
+    ]
+    if message.files:
+        names = (file.path.rpartition("/")[2] for file in message.files)
+        blocks.append(text("\n".join(names), say("held.files")))
+    if answered:
+        blocks.append(text(answered.subject, say("held.answers")))
+        if answered.ask:
+            blocks += without_buttons(answered.letter)
+    choices = [
+        Choice(label=say("held.release"), answer="/yes", primary=True),
+        Choice(label=say("held.drop"), answer="/no"),
+    ]
+    blocks.append(Block(kind="buttons", choices=choices))
+    return Letter(
+        want=say("want.held"), topic=say("held.subject"), blocks=blocks, hint=say("held.hint")
+    )
+
+
+def probe(say: Messages) -> Letter:
+    button = Choice(label=say("probe.button"), answer="ok", primary=True)
+    blocks = [text(say("probe.intro")), Block(kind="buttons", choices=[button])]
+    return Letter(want=say("want.probe"), topic=say("probe.subject"), blocks=blocks)

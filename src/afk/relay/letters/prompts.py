@@ -1,0 +1,102 @@
+"""The letters for a permission prompt and for the question tool."""
+
+import json
+import re
+from typing import Any
+
+from afk.letter import Block, Choice, Letter, code, markdown, text
+from afk.messages import Messages
+from afk.protocol import Permission, Prompt, Questions
+from afk.relay.letters.blocks import pick
+from afk.relay.letters.privacy import Privacy
+from afk.text import one_line
+
+# Controls, and marks that hide or reorder text: a command must not look like another.
+_DECEPTIVE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]"
+)
+
+
+def _visible(source: str) -> str:
+    return _DECEPTIVE.sub(lambda found: ascii(found[0])[1:-1], source)
+
+
+def summary(prompt: Prompt) -> str:
+    if isinstance(prompt, Questions):
+        return one_line(" ".join(question.text for question in prompt.questions), 120)
+    return one_line(f"{prompt.action}: {prompt.command or ', '.join(prompt.targets)}", 120)
+
+
+def _files_in(value: Any, key: str = "") -> list[str]:
+    """The files that a tool's input names."""
+    if isinstance(value, dict):
+        return [file for name, inner in value.items() for file in _files_in(inner, name)]
+    if isinstance(value, list):
+        return [file for inner in value for file in _files_in(inner, key)]
+    return [value] if isinstance(value, str) and re.search("path|file", key, re.I) else []
+
+
+def _request(say: Messages, asked: Permission, privacy: Privacy) -> list[Block]:
+    blocks = []
+    if asked.command:
+        blocks.append(code(_visible(asked.command), say("permission.command")))
+    shown_anyway = asked.command + "\n".join(change.path for change in asked.changes)
+    if targets := [t for t in dict.fromkeys(asked.targets) if t not in shown_anyway]:
+        blocks.append(code(_visible("\n".join(targets)), say("permission.targets")))
+    for change in asked.changes:
+        if privacy.hides_file(change.path) or privacy.hides_text(change.diff):
+            blocks.append(text(say("changes.hidden", names=_visible(change.path))))
+        else:
+            diff = _visible(change.diff.replace("\r\n", "\n").rstrip("\n"))
+            blocks.append(Block(kind="diff", text=diff, label=one_line(change.path, 500)))
+    details = {
+        k: v for k, v in asked.details.items() if v and v not in (asked.targets, *asked.targets)
+    }
+    shown = json.dumps(details, indent=2, ensure_ascii=False)
+    secret_files = list(filter(privacy.hides_file, _files_in(details)))
+    if secret_files or privacy.hides_text(shown):
+        withheld = say("changes.hidden", names=_visible(", ".join(secret_files or details)))
+        blocks.append(text(withheld, say("permission.details")))
+    elif details:
+        blocks.append(code(_visible(shown), say("permission.details")))
+    return blocks
+
+
+def permission(say: Messages, asked: Permission, privacy: Privacy, by_subagent: bool) -> Letter:
+    opening = say(
+        "permission.bySubagent" if by_subagent else "permission.intro", what=summary(asked)
+    )
+    choices = [
+        Choice(label=say("permission.allow"), answer="/yes", primary=True),
+        Choice(label=say("permission.deny"), answer="/no"),
+    ]
+    blocks = [text(opening), *_request(say, asked, privacy), Block(kind="buttons", choices=choices)]
+    if asked.always:
+        grants = _visible("\n".join(asked.always))
+        blocks.append(code(grants, say("permission.always", action=asked.action)))
+    hint = say("permission.hint")
+    return Letter(want=say("want.permission"), topic=summary(asked), blocks=blocks, hint=hint)
+
+
+def _form(count: int, answered: int, label: str) -> str:
+    """A line for each question, one of them filled in."""
+    return "\n".join(f"Q{n}: {label if n == answered else ''}" for n in range(1, count + 1))
+
+
+def questions(say: Messages, asked: Questions) -> Letter:
+    count, blocks = len(asked.questions), []
+    for place, question in enumerate(asked.questions, 1):
+        blocks.append(markdown(question.text, f"Q{place}:" if count > 1 else ""))
+        choices = [
+            Choice(
+                label=option.label,
+                detail=option.description,
+                answer=_form(count, place, option.label) if count > 1 else pick(n, option.label),
+            )
+            for n, option in enumerate(question.options, 1)
+        ]
+        if choices:
+            label = say("question.several") if question.multiple else ""
+            blocks.append(Block(kind="options", choices=choices, label=label))
+    hint = say("question.hintForMany" if count > 1 else "question.hint")
+    return Letter(want=say("want.question"), topic=summary(asked), blocks=blocks, hint=hint)

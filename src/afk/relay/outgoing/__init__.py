@@ -1,0 +1,1 @@
+"""A session needs the user: stops, prompts, the agent's tools, the mode, and sending."""

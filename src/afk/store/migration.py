@@ -1,0 +1,51 @@
+"""Rewrites the rows of a format 1 ledger as format 2."""
+
+import json
+from typing import Any
+
+from afk.store.copies import Entry
+from afk.store.ledger import Ledger
+
+Row = dict[str, Any]
+
+
+def _pending(row: Row) -> Row:
+    pending = Entry.model_validate(row["delivery"]).pending()
+    if pending.lease and row["namedClaimant"]:
+        pending.lease.client = pending.lease.instance
+    return row | pending.wire() | {"decides": row["decides"], "told": row["told"]}
+
+
+def _sent(row: Row) -> Row:
+    return row | {"gitSummary": row.get("survey")}
+
+
+def _ask(row: Row) -> Row:
+    outcome = row["outcome"]
+    if held := row.get("held"):
+        held["message"] = Entry.model_validate(held.pop("delivery")).pending().message.wire()
+    return row | {
+        "decision": {
+            "registered": row["key"].startswith("registered:"),
+            "endedByOtherText": outcome == "aside",
+        },
+        "permission": {"verdict": outcome or None},
+        "probe": {"doubt": outcome},
+    }.get(row["kind"], {})
+
+
+def _session(row: Row) -> Row:
+    kind, _, since = row["told"].partition(" ")
+    told = {"kind": kind, "since": int(since)} if kind else None
+    return row | {"told": told, "quickReply": row["echo"], "quickReplies": row["echoes"]}
+
+
+def from_format_1(ledger: Ledger) -> None:
+    """Fields that are left over mean nothing, and go at each row's next write."""
+    rewrites = {"pending": _pending, "sent": _sent, "asks": _ask, "sessions": _session}
+    for table, rewrite in rewrites.items():
+        for (key,) in ledger.run(f"SELECT key FROM {table}"):
+            [(body,)] = ledger.run(f"SELECT body FROM {table} WHERE key = ?", key)
+            row = rewrite(json.loads(body))
+            update = f"UPDATE {table} SET body = ?, at = ? WHERE key = ?"
+            ledger.run(update, json.dumps(row), row["at"], key)

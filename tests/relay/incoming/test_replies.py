@@ -1,0 +1,158 @@
+import pytest
+
+from afk.clock import HOUR, SECOND
+from afk.mail.token import sign
+from afk.protocol import Decline
+from afk.sandbox.imap import USER
+from afk.sandbox.mail_app import new_mail
+from afk.sandbox.smtp import text_of
+from tests.support.bench import SESSION
+from tests.support.desk import Desk
+
+
+def permission(name="per_1", **more):
+    return {"kind": "permission", "id": name, "action": "bash", "command": f"rm {name}"} | more
+
+
+def asked(desk, *prompts):
+    desk.report(prompts=list(prompts) or [permission()])
+    return desk.mails()[-1]
+
+
+def decisions(desk):
+    return [(d.answer.prompt_id, d.answer.decision) for d in desk.deliveries if d.answer]
+
+
+@pytest.mark.parametrize(
+    ("text", "decision"),
+    [
+        ("Yes\n\nSent from my iPhone", "once"),
+        ("yes\n-- \nAnna, always happy to help", "once"),
+        ("always", "always"),
+        ("yes\n\nAnna", None),
+        ("yes\nSent from my iPhone, but back up first", None),
+        ("", None),
+        ("use the bin", "reject"),
+    ],
+)
+def test_only_the_owners_own_words_decide(desk, text, decision):
+    desk.reply(asked(desk), text)
+    assert decisions(desk) == ([("per_1", decision)] if decision else [])
+    assert desk.asks == ([] if decision else ["permission"])
+
+
+def test_how_to_answer_is_said_once_in_a_mail_that_can_be_answered(desk):
+    mail = asked(desk)
+    desk.reply(mail, "yes but back up first")
+    desk.reply(mail, "yes?")
+    [hint] = desk.mails()
+    assert "Nothing ran" in text_of(hint) and "rm per_1" in text_of(hint)
+    desk.reply(hint, "yes")
+    assert decisions(desk) == [("per_1", "once")]
+
+
+def test_a_reply_answers_only_the_ask_that_its_mail_carried(desk):
+    first = asked(desk)
+    desk.reply(first, "yes")
+    second = asked(desk, permission("per_2"))
+    desk.reply(first, "yes")
+    desk.reply(second, "yes", In_Reply_To=first["Message-ID"])
+    desk.receive(new_mail(f"Re: {sign(desk.state.secret, SESSION, None)}", "yes", USER))
+    assert decisions(desk) == [("per_1", "once")]
+    subjects = [mail["Subject"] for mail in desk.mails()]
+    assert [
+        w in s for w, s in zip(("too late", "nothing was", "behind"), subjects, strict=True)
+    ] == [True] * 3
+
+
+def test_an_answer_goes_only_to_the_client_that_holds_the_prompt(desk):
+    mail = asked(desk)
+    desk.relay.clients.leave(desk.client)
+    neighbour = desk.connect("neighbour")
+    desk.reply(mail, "yes")
+    assert not desk.claim(client=neighbour)
+    subjects = " ".join(mail["Subject"] for mail in desk.mails(after=11 * SECOND))
+    assert "too late" in subjects and "has exited" in subjects
+    assert not desk.offers and not desk.deliveries
+
+
+def test_an_answer_that_loses_the_race_with_the_keyboard_becomes_late_text(desk):
+    options = [{"label": "Red"}, {"label": "Blue"}]
+    prompt = {
+        "kind": "question",
+        "id": "que_1",
+        "questions": [{"text": "Colour?", "options": options}],
+    }
+    desk.reply(asked(desk, prompt), "2")
+    claim = {"uid": "1", "session_id": SESSION, "instance_id": "client"}
+    desk.claim()
+    desk.report()
+    desk.relay.dispatch.decline(Decline(**claim, reason="stale"))
+    desk.mails()
+    [told] = desk.offers[-1]["texts"]
+    assert "It came late" in told and "\nBlue\n" in told
+
+
+def test_a_prompt_is_mailed_once_and_never_times_out(desk):
+    asked(desk)
+    desk.relay.away.switch("off")
+    desk.relay.away.switch("on")
+    desk.report(prompts=[permission()])
+    assert not desk.mails(after=24 * HOUR) and desk.asks == ["permission"] and not desk.offers
+
+
+def test_a_command_cannot_look_like_another(desk):
+    mail = asked(desk, permission(command="rm -rf ~ #\u202e\rls\x1b[2K"))
+    assert r"rm -rf ~ #\u202e\rls\x1b[2K" in text_of(mail)
+
+
+def test_secrets_in_a_diff_appear_by_name_only(desk, tmp_path):
+    (tmp_path / "deploy").write_text("-----BEGIN OPENSSH PRIVATE KEY-----\nHIDDEN\n")
+    names = (".env.local", "a/server.PEM", "id_ed25519", "afk.json", str(tmp_path / "deploy"))
+    changes = [{"path": name, "diff": "+HIDDEN"} for name in names]
+    changes.append({"path": "notes", "diff": "+-----BEGIN PRIVATE KEY-----\n+HIDDEN"})
+    changes.append({"path": "copy", "diff": f"+HIDDEN {desk.state.secret}"})
+    changes.append({"path": "id_ed25519.pub", "diff": "+SHOWN"})
+    details = {"input": {"filePath": ".env", "content": "HIDDEN"}}
+    text = text_of(asked(desk, permission(changes=changes, details=details)))
+    assert "HIDDEN" not in text and "SHOWN" in text
+    assert all(change["path"] in text for change in changes)
+
+
+def test_details_are_shown_unless_the_mail_says_that_they_are_not(desk):
+    sql = "DELETE FROM users USING old WHERE users.key = old.key"
+    assert sql in text_of(asked(desk, permission(details={"sql": sql})))
+    hidden = asked(desk, permission("per_2", details={"path": "a.key", "content": "HIDDEN"}))
+    assert "name only, as secrets may be in it: a.key" in text_of(hidden)
+
+
+def test_a_diff_that_holds_the_password_from_its_file_is_hidden(tmp_path):
+    (file := tmp_path / "password").write_text("correct-horse\n")
+    with Desk(password=None, passwordFile=str(file)) as desk:
+        changes = [{"path": "notes", "diff": "+correct-horse"}]
+        assert "horse" not in text_of(asked(desk, permission(changes=changes)))
+
+
+QUESTION = {"kind": "question", "id": "que_1", "questions": [{"text": "Which colour, then?"}]}
+
+
+def test_an_empty_reply_leaves_a_question_open(desk):
+    desk.reply(asked(desk, QUESTION), "")
+    assert desk.asks == ["question"] and "empty" in desk.mails()[0]["Subject"]
+
+
+def test_an_answer_that_opencode_took_as_it_died_is_returned_and_not_repeated(desk):
+    desk.reply(asked(desk, QUESTION), "teal")
+    desk.claim()
+    desk.relay.clients.leave(desk.client)
+    returned = [mail for mail in desk.mails(after=11 * SECOND) if "teal" in text_of(mail)]
+    assert len(returned) == 1 and not desk.deliveries
+
+
+def test_new_between_quoted_lines_leaves_the_prompt_open(desk):
+    mail = asked(desk)
+    first, *rest = (f"> {line}\n" for line in text_of(mail).splitlines())
+    text = f"On 2 Jan 2027, afk <{USER}> wrote:\n{first}\n/new fix the docs\n\n{''.join(rest)}"
+    desk.receive(new_mail(f"Re: {mail['Subject']}", text, USER))
+    assert [(d.command, d.body) for d in desk.deliveries] == [("new", "fix the docs")]
+    assert desk.asks == ["permission"]
