@@ -30,6 +30,7 @@ class Wire(BaseModel):
 class Change(Wire):
     path: str
     diff: str = ""
+    left_out: int = 0  # characters that the client cut from the diff's end
 
 
 class Permission(Wire):
@@ -41,6 +42,7 @@ class Permission(Wire):
     changes: list[Change] = []
     details: dict[str, Any] = {}
     always: list[str] = []
+    left_out: int = 0  # characters that the client cut from anything but a diff
 
 
 class Option(Wire):
@@ -73,6 +75,12 @@ class Todo(Wire):
     status: str
 
 
+class Running(Wire):
+    tool: str
+    what: str = ""  # its command, file or description
+    since: int = 0
+
+
 class SessionReport(Wire):
     """All that a client knows of one session. Each report replaces the last."""
 
@@ -89,6 +97,8 @@ class SessionReport(Wire):
     last_tool: str = ""
     todos: list[Todo] = []
     typed_at: int = 0  # the last message from the keyboard
+    output_at: int = 0  # the last sign of progress, reported at most each `output_report_ms`
+    running: list[Running] = []  # tool calls under way
 
     @property
     def busy(self) -> bool:
@@ -130,6 +140,7 @@ class Claim(Wire):
 
 class Ack(Claim):
     created: SessionReport | None = None
+    unread: list[str] = []  # after a stop: replies that were stored, but that no turn had read
 
 
 class Decline(Claim):
@@ -199,3 +210,4 @@ class ModeEvent(Wire):
     badge: str
     reconnect_base_ms: int
     reconnect_max_ms: int
+    output_report_ms: int

@@ -112,6 +112,7 @@ class Tuning(Section):
     client_grace_ms: Wait = 10_000
     wait_notify_ms: Wait = 60_000
     retry_notify_ms: Wait = 120_000
+    stall_notify_ms: Period = 600_000
 
 
 class Config(Login):

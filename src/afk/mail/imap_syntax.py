@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from typing import Literal
 
 from afk import clock
+
+Folder = Literal["watched", "junk", "archive"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Fetched:
     arrived: int
     data: bytes
     whole: bool
+    folder: Folder = "watched"
 
 
 @dataclass(frozen=True)

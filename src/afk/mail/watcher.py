@@ -51,6 +51,7 @@ class Watcher:
         self._intake, self._progress = intake, progress
         self.state: Literal["connecting", "watching", "polling", "down"] = "connecting"
         self.problem = ""
+        self.login_refused = False
         self.settled = asyncio.Event()  # the first try has succeeded or failed
         self._failed_at = 0.0
         self._link: Link | None = None
@@ -72,9 +73,10 @@ class Watcher:
                     backoff.reset_after(time.monotonic() - started)
                 self.state, self.problem = "down", str(error) if known else repr(error)
                 log.warning("mailbox: %s", self.problem, exc_info=not known)
+                self.login_refused = isinstance(error, LoginRefused)
                 self._failed_at = time.monotonic()
                 self.settled.set()
-                await asyncio.sleep(backoff.next(slowly=isinstance(error, LoginRefused)))
+                await asyncio.sleep(backoff.next(slowly=self.login_refused))
 
     @property
     def rested_s(self) -> float:

@@ -38,6 +38,7 @@ class Facts(Record):
     # With neither this is a first run. With only a baseline, recent mail is read again.
     baseline: Baseline | None = None
     cursor: Position | None = None
+    other_cursors: dict[str, Position] = {}  # in Junk and Archive, by the folder's name
     forgotten_through: int = 0  # the arrival time of the newest reply that was pruned
     away_since: int = 0  # 0 while the user is at the screen
 

@@ -42,4 +42,5 @@ class Away:
             badge=say("switch.badge") if is_on else "",
             reconnect_base_ms=tuning.reconnect_base_ms,
             reconnect_max_ms=tuning.reconnect_max_ms,
+            output_report_ms=tuning.stall_notify_ms // 20,
         )
