@@ -26,3 +26,8 @@ def local(moment: int) -> str:
 def soonest(after: int, *moments: int) -> int:
     """The first of these moments that is still to come."""
     return min((moment for moment in moments if moment > after), default=NEVER)
+
+
+def after(start: int, wait: int, now: int) -> int:
+    """When a wait ends. A start far ahead is from a clock that ran fast, and must delay nothing."""
+    return start + wait if start <= now + wait else now

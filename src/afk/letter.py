@@ -32,6 +32,7 @@ class Letter(Wire):
     hint: str = ""
     footer: list[str] = []
     enclosures: list[Enclosure] = []
+    is_whole: bool = True  # it shows all that would run, so a yes to it counts
 
 
 def markdown(source: str, label: str = "") -> Block:

@@ -1,13 +1,21 @@
 """The wire between the daemon and its clients, in afk's words and never opencode's."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 from pydantic.alias_generators import to_camel
 
 Mode = Literal["on", "off"]
 Verdict = Literal["once", "always", "reject"]
 Activity = Literal["working", "retrying", "idle", "failed", "aborted", "deleted"]
+Moment = Annotated[int, Field(ge=0, le=10**14)]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 
 
@@ -25,6 +33,15 @@ class Wire(BaseModel):
 
     def wire(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    @classmethod
+    def salvage(cls, given: dict[str, Any]) -> Self:
+        """With the default for each field that is mistyped."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            wrong = {problem["loc"][0] for problem in error.errors()}
+            return cls.model_validate({k: v for k, v in given.items() if k not in wrong})
 
 
 class Change(Wire):
@@ -78,7 +95,7 @@ class Todo(Wire):
 class Running(Wire):
     tool: str
     what: str = ""  # its command, file or description
-    since: int = 0
+    since: Moment = 0
 
 
 class SessionReport(Wire):
@@ -89,9 +106,9 @@ class SessionReport(Wire):
     title: str = ""
     parent_id: str | None = None
     activity: Activity = "idle"
-    since: int = 0  # when the activity began; 0 if this client has not run the session
+    since: Moment = 0  # when the activity began; 0 if this client has not run the session
     problem: str = ""
-    next_try: int | None = None
+    next_try: Moment | None = None
     prompts: list[Prompt] = []
     last_text: str = ""
     last_tool: str = ""
@@ -99,6 +116,21 @@ class SessionReport(Wire):
     typed_at: int = 0  # the last message from the keyboard
     output_at: int = 0  # the last sign of progress, reported at most each `output_report_ms`
     running: list[Running] = []  # tool calls under way
+
+    @field_validator("prompts", mode="wrap")
+    @classmethod
+    def _keep_every_prompt(cls, given: Any, parse: ValidatorFunctionWrapHandler) -> Any:
+        """One that makes no sense still blocks its session, so the user must hear of it."""
+        try:
+            return parse(given)
+        except ValidationError as error:
+            wrong = {problem["loc"][:1] for problem in error.errors()}
+        prompts = []
+        for place, one in enumerate(given if isinstance(given, list) else ()):
+            name = str(one.get("id") if isinstance(one, dict) else place)
+            form = Questions(id=name, questions=[Question(text=name)], needs_keyboard=True)
+            prompts.append(form if (place,) in wrong else one)
+        return parse(prompts)
 
     @property
     def busy(self) -> bool:
@@ -118,6 +150,15 @@ class Report(Wire):
     instance_id: Name
     version: str = ""
     sessions: list[SessionReport]
+
+    @field_validator("sessions", mode="before")
+    @classmethod
+    def _each_on_its_own(cls, given: Any) -> Any:
+        """A wrong field costs only itself, and no other session anything."""
+        if not isinstance(given, list):
+            return given
+        reports = [dict(one) for one in given if isinstance(one, dict | SessionReport)]
+        return [SessionReport.salvage(one) for one in reports if isinstance(one.get("id"), str)]
 
 
 class ModeRequest(Wire):
@@ -202,6 +243,7 @@ class Delivery(PlainDelivery):
     title: str | None = None
     directory: str | None = None
     answer: Answer | None = None
+    may_inject: bool | None = None  # False where a message would harm the session
 
 
 class ModeEvent(Wire):

@@ -1,6 +1,7 @@
 import shutil
 
 from afk import __version__, paths
+from afk.sandbox.imap import PASSWORD
 from afk.sandbox.processes import wait_for
 from tests.support.bench import SESSION
 
@@ -37,7 +38,7 @@ def test_deleting_the_secret_revokes_every_token(daemon):
     assert daemon.waiting() == ["new token"]
 
 
-def test_the_machine_is_kept_awake_only_while_it_is_needed(home):
+def test_the_machine_is_kept_awake_while_the_user_is_away(home):
     def becomes(state):
         wait_for(lambda: home.status()["keepAwake"] == state, state)
 
@@ -47,6 +48,8 @@ def test_the_machine_is_kept_awake_only_while_it_is_needed(home):
     home.switch("on")
     becomes("holding")
     client.report(client.session(SESSION, "aborted"))
+    assert home.status()["keepAwake"] == "holding"
+    home.switch("off")
     becomes("not needed now")
     home.configure(keepAwake=False)
     becomes("off")
@@ -59,3 +62,11 @@ def test_status_says_where_it_cannot_be_kept_awake(home):
     home.switch("on")
     wait_for(lambda: "cannot work" in home.status()["keepAwake"])
     assert "keep awake: cannot work here" in home.afk("status").stdout
+
+
+def test_a_refused_imap_login_is_mailed_and_so_is_its_mending(daemon):
+    daemon.switch("on")
+    daemon.configure(imap={"password": "wrong"})
+    daemon.smtp.wait_for("cannot hear your replies", "refused the password")
+    daemon.configure(imap={"password": PASSWORD})
+    daemon.smtp.wait_for("hears your replies again")

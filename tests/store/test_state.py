@@ -156,28 +156,35 @@ def test_a_reply_from_before_the_first_connect_is_not_taken_for_history(home, pr
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Linux only")
-def test_on_a_full_disk_the_cursor_stays_until_there_is_room(daemon):
+def test_on_a_full_disk_one_warning_goes_and_the_cursor_stays_until_there_is_room(daemon):
     def limit_files(size):
         resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
+    daemon.configure(recipient="phone@example.test")
+    daemon.switch("on")
+    wait_for(lambda: daemon.status()["outbox"]["recipient"] == "phone@example.test")
+    daemon.wait_until_watching()
     stream, cursor = daemon.listen(), daemon.stored("last-uid.json")
     limit_files(0)
     daemon.write("hello")
     wait_for(lambda: "ledger.db" in daemon.status()["mailbox"]["problem"])
     assert daemon.stored("last-uid.json") == cursor and not stream.deliveries
+    daemon.smtp.wait_for("cannot write to its disk")
     limit_files(resource.RLIM_INFINITY)
     assert stream.take()["body"] == "hello" and not daemon.waiting()
+    wait_for(lambda: not daemon.status()["problems"])
+    assert len(daemon.smtp.mails) == 1
 
 
-def test_a_migration_that_fails_leaves_the_ledger_as_it_was(tmp_path):
+def test_a_migration_that_fails_leaves_the_ledger_as_it_was():
     State().close()
     with closing(sqlite3.connect(paths.ledger_file())) as ledger, ledger:
         ledger.execute("PRAGMA user_version = 1")
-        ledger.execute("INSERT INTO sent VALUES ('a', '', '', 0, '{\"at\": 0}')")
-        ledger.execute("INSERT INTO sessions VALUES ('b', '', '', 0, '{}')")
-    assert subprocess.run(
-        [sys.executable, "-c", "import afk.store.state as s; s.State()"]
-    ).returncode
+        ledger.execute("""INSERT INTO sent VALUES ('a', '', '', 0, '{"at": 0}')""")
+    paths.mode_file().unlink(missing_ok=True)
+    paths.mode_file().mkdir()  # which is read last
+    opening = [sys.executable, "-c", "import afk.store.state as s; s.State()"]
+    assert b"mode.json" in subprocess.run(opening, capture_output=True).stderr
     with closing(sqlite3.connect(paths.ledger_file())) as ledger:
         assert ledger.execute("PRAGMA user_version").fetchall() == [(1,)]
         assert ledger.execute("SELECT body FROM sent").fetchall() == [('{"at": 0}',)]

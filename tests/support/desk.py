@@ -10,9 +10,9 @@ from unittest import mock
 
 from afk import clock, paths
 from afk.config import Settings
-from afk.mail.compose import compose
+from afk.mail.errors import Rejected
 from afk.mail.imap_syntax import Fetched, Mailbox
-from afk.protocol import Claim, Report
+from afk.protocol import Ack, Claim, Report
 from afk.relay.core import Client
 from afk.relay.letters import agent
 from afk.relay.relay import Relay
@@ -37,6 +37,7 @@ class Desk(ExitStack):
         self.state = State(lambda: self.now)
         self.callback(self.state.close)
         self.settings = Settings()
+        self.tries, self.refusal = [], lambda mail: ""  # what the SMTP server says to a mail
         self.relay = Relay(self.state, self.settings, lambda: self.now, lambda: None)
         self.relay.cursor.resume(Mailbox("account", "1", 0, True))
         self.relay.away.switch("on")
@@ -52,15 +53,20 @@ class Desk(ExitStack):
         session = {"id": SESSION, "directory": SHOP, "activity": activity, "since": self.now} | more
         self.relay.report(Report(instance_id=client, sessions=[session]))
 
-    def mails(self, after=0):
+    def mails(self, after=0, faulty=False):
         """What is sent now, once that much time has passed."""
         self.now += after
         self.relay.review()
-        assert not self.relay.problem
+        assert faulty or not any(self.relay.problems())
         sending, mails = self.relay.sending, []
-        for key in self.relay.outbox.queued():
-            if prepared := asyncio.run(sending.prepare(key, self.settings.config)):
-                mails.append(message_from_bytes(compose(*prepared), policy=policy.default))
+        for key in sending.due()[0]:
+            if not (raw := asyncio.run(sending.build(key, self.settings.config))):
+                continue
+            self.tries.append(mail := message_from_bytes(raw, policy=policy.default))
+            if refusal := self.refusal(mail):
+                sending.failed(key, Rejected(refusal))
+            else:
+                mails.append(mail)
                 sending.went(key)
         return mails
 
@@ -72,10 +78,12 @@ class Desk(ExitStack):
         self.relay.outbox.ask(letter, ask)
         return self.mails()[-1]
 
-    def receive(self, mail, arrived=None):
+    def receive(self, mail, arrived=None, folder="watched"):
         raw = mail if isinstance(mail, bytes) else mail.as_bytes()
         self.uid += 1
-        self.relay.intake.take([Fetched(self.uid, len(raw), arrived or self.now, raw, True)])
+        self.relay.intake.take(
+            [Fetched(self.uid, len(raw), arrived or self.now, raw, True, folder)]
+        )
 
     def reply(self, mail, text, **headers):
         self.receive(reply_to(mail, text, **headers))
@@ -84,6 +92,11 @@ class Desk(ExitStack):
         client = client or self.client
         claim = Claim(uid=uid, session_id=SESSION, instance_id=client.id)
         return self.relay.dispatch.claim(claim, client)
+
+    def take(self, uid="1", **more):
+        assert self.claim(uid)
+        ack = Ack(uid=uid, session_id=SESSION, instance_id=self.client.id, **more)
+        assert self.relay.dispatch.ack(ack)
 
     @property
     def deliveries(self):

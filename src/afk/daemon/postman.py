@@ -6,16 +6,18 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from afk import clock
 from afk.config import Config
 from afk.errors import AfkError
 from afk.mail import smtp
 from afk.mail.backoff import Backoff
-from afk.mail.compose import compose
 from afk.mail.errors import LoginRefused, MailError, Rejected
 from afk.relay.core import Outbox
 from afk.relay.outgoing.sending import Sending
 
 log = logging.getLogger(__name__)
+
+LONGEST_WAIT_S = 30  # the loop's clock stands still while a laptop sleeps
 
 
 class Postman:
@@ -23,7 +25,6 @@ class Postman:
         self, config: Config, outbox: Outbox, sending: Sending, lock: asyncio.Lock
     ) -> None:
         self._outbox, self._sending, self._lock = outbox, sending, lock
-        self._taken: set[str] = set()  # by the server, though a full disk may not let us note it
         self._has_news = asyncio.Event()
         self._known: set[str] = set()
         self.switch_to(config)
@@ -39,7 +40,10 @@ class Postman:
         """Starts a round if there is new mail."""
         before, self._known = self._known, set(self._outbox.queued())
         if self._known - before:
-            self._has_news.set()
+            self.wake()
+
+    def wake(self) -> None:
+        self._has_news.set()
 
     async def run(self) -> None:
         while True:
@@ -50,33 +54,30 @@ class Postman:
                 async with asyncio.timeout(pause):
                     await self._has_news.wait()
 
-    async def _round(self) -> float | None:
-        """How long to wait before the next try, if any mail is left."""
+    async def _round(self) -> float:
+        """How long to wait before the next."""
         try:
             try:
-                await self._send_all()
+                next_try_at = await self._send_all()
+                self._backoff.reset()
+                return min((next_try_at - clock.now()) / 1000, LONGEST_WAIT_S)
             except MailError as error:
                 log.warning("sending: %s", error)
-                for key in self._outbox.queued():
+                for key in self._sending.due()[0]:
                     self._sending.failed(key, error)
-            if not self._outbox.queued():
-                self._backoff.reset()
-                return None
         except Exception as error:
             log.error("sending: %s", error, exc_info=not isinstance(error, AfkError))
         return max(self._refused_until - time.monotonic(), 0) or self._backoff.next()
 
-    async def _send_all(self) -> None:
-        for key in list(self._taken):
-            self._went(key)
-        if not self._outbox.queued():
-            return
-        async with self._connection() as send:
-            tried: set[str] = set()
-            while keys := [key for key in self._outbox.queued() if key not in tried]:
-                tried.update(keys)
-                for key in keys:
-                    await self._send(send, key)
+    async def _send_all(self) -> int:
+        keys, next_try_at = self._sending.due()
+        if keys:
+            async with self._connection() as send:
+                while keys:
+                    for key in keys:
+                        await self._send(send, key)
+                    keys, next_try_at = self._sending.due()
+        return next_try_at
 
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[smtp.Send]:
@@ -93,20 +94,15 @@ class Postman:
             raise
 
     async def _send(self, send: smtp.Send, key: str) -> None:
-        if not (prepared := await self._sending.prepare(key, self._config)):
+        if not (mail := await self._sending.build(key, self._config)):
             return
         try:
-            await send(await asyncio.to_thread(compose, *prepared))
-        except (Rejected, smtp.Deferred) as error:
+            await send(mail)
+        except Rejected as error:
             log.warning("sending mail %s: %s", key, error)
             self._sending.failed(key, error)
         else:
-            self._taken.add(key)
-            self._went(key)
-
-    def _went(self, key: str) -> None:
-        self._sending.went(key)
-        self._taken.remove(key)
+            self._sending.went(key)
 
     async def check(self) -> str:
         """What keeps mail from going, found by logging in. Empty if nothing does."""

@@ -13,7 +13,7 @@ from afk.daemon.guard import MAX_REPORT, Refuse, body_of, compact, guard, ok
 from afk.daemon.service import Service
 from afk.relay.letters import notices
 from afk.relay.outgoing.recap import recap
-from afk.store.records import PROBE_SESSION, Probe
+from afk.store.records import MACHINE, Probe
 
 MAX_STREAMS = 100
 BAD_MODE = 'mode must be "on" or "off"'
@@ -129,20 +129,21 @@ class Routes:
         return ok(**status.status(self._service))
 
     async def send_probe(self, _: web.Request) -> web.Response:
+        self._relay.sending.last_bounce = ""  # this is the new try
         if found := await status.obstacles(self._service):
             return ok(key="", problem="; ".join(found))
         with self._service.state.transaction():
-            self._relay.asks.withdraw_all(PROBE_SESSION)
+            self._relay.asks.withdraw_all(MACHINE)
             mail = self._relay.outbox.ask(notices.probe(self._service.settings.text), Probe())
         return ok(key=mail.key, problem=str(await self._relay.sending.first_try(mail) or ""))
 
     async def get_probe(self, request: web.Request) -> web.Response:
         if not isinstance(ask := self._relay.asks.get(request.query.get("key")), Probe):
             raise web.HTTPNotFound
-        return ok(answeredBy=ask.answered_by, doubt=ask.doubt)
+        return ok(answeredBy=ask.answered_by, doubt=ask.doubt, bounce=ask.bounce)
 
     async def end_probe(self, _: web.Request) -> web.Response:
-        self._relay.asks.withdraw_all(PROBE_SESSION)
+        self._relay.asks.withdraw_all(MACHINE)
         return ok()
 
     async def stop(self, _: web.Request) -> web.Response:

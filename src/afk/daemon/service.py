@@ -10,7 +10,7 @@ from typing import Any
 from afk import clock
 from afk.config import Settings
 from afk.daemon.awake import Awake
-from afk.daemon.postman import Postman
+from afk.daemon.postman import LONGEST_WAIT_S, Postman
 from afk.daemon.streams import Streams
 from afk.daemon.upgrade import Upgrade
 from afk.mail.watcher import Watcher
@@ -20,7 +20,6 @@ from afk.store.state import State
 log = logging.getLogger(__name__)
 
 LAST_MAIL_S = 1.5
-LONGEST_WAIT_S = 30  # the loop's clock stands still while a laptop sleeps
 REST = 4
 
 
@@ -36,6 +35,7 @@ class Service:
         self.postman: Postman | None = None
         self.stopping = asyncio.Event()
         self.hands_over = False
+        self._awake_until = 0
         self._sending = asyncio.Lock()  # held while a mail is on its way
         self._upgrade = Upgrade(self.state.secret)
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -71,13 +71,18 @@ class Service:
             else:
                 self.postman = Postman(config, self.relay.outbox, self.relay.sending, self._sending)
                 self.state.on_change.append(self.postman.look)
+                self.state.on_failure = self.postman.wake
                 self._start("postman", self.postman.run())
 
     async def _reviews(self) -> None:
         while True:
             self._changed.clear()
             started = time.monotonic()
-            deadline = self.relay.review()
+            try:
+                deadline = self.relay.review()
+            except Exception:
+                log.exception("a review failed")
+                deadline = clock.now() + clock.SECOND
             # A review looks at every waiting reply. With thousands, it must not follow each ack.
             await asyncio.sleep(REST * (time.monotonic() - started))
             with suppress(TimeoutError):
@@ -89,15 +94,29 @@ class Service:
         while True:
             await asyncio.sleep(1)
             try:
+                self._keep_awake()
+                self._pass_on_mailbox_state()
                 self.refresh()
-                config = self.settings.config
-                self.awake.want(bool(config and config.keep_awake) and self.relay.needs_the_machine)
                 if await self._upgrade.is_ready() and not self._sending.locked():
                     log.info("afk or its secret has been replaced; handing over")
                     self.hands_over = True
                     self.stopping.set()
             except Exception:
                 log.exception("a chore failed")
+
+    def _keep_awake(self) -> None:
+        config = self.settings.config
+        if not (config and config.keep_awake and self.relay.away.is_on):
+            self._awake_until = 0
+        elif self._awake_until <= clock.now():
+            self._awake_until = self.relay.awake_until()
+        self.awake.want(self._awake_until > clock.now())
+
+    def _pass_on_mailbox_state(self) -> None:
+        if self.watcher and self.watcher.state == "down":
+            self.relay.outages.mailbox_failed(self.watcher.problem, self.watcher.login_refused)
+        elif self.watcher and self.watcher.state != "connecting":
+            self.relay.outages.mailbox_works()
 
     async def close(self) -> None:
         with suppress(TimeoutError):  # a mail cut off in mid-send would go twice

@@ -13,6 +13,13 @@ CHECK_S = 8
 RETRY_S = 10
 
 
+def problems(service: Service) -> list[str]:
+    """All that is known to keep mail from going, or replies from being heard."""
+    relay, mailbox = service.relay, service.watcher.problem if service.watcher else ""
+    found = [service.settings.problem, *relay.problems(), mailbox, *relay.sending.problems()]
+    return list(dict.fromkeys(filter(None, found)))
+
+
 def status(service: Service) -> dict[str, Any]:
     relay, settings, watcher = service.relay, service.settings, service.watcher
     config = settings.config
@@ -22,11 +29,12 @@ def status(service: Service) -> dict[str, Any]:
 
     return {
         "mode": relay.away.mode,
+        "problems": problems(service),
         "daemon": {
             "pid": os.getpid(),
             "version": __version__,
             "package": str(paths.PACKAGE),
-            "problem": relay.problem,
+            "problem": "; ".join(filter(None, relay.problems())),
         },
         "keepAwake": service.awake.state if config and config.keep_awake else "off",
         "config": {
@@ -76,7 +84,7 @@ async def obstacles(service: Service) -> list[str]:
         async with asyncio.timeout(CHECK_S):
             sending = await postman.check()
             await watcher.settled.wait()
-    found = [service.settings.problem, service.relay.problem, watcher.problem, sending]
+    found = list(dict.fromkeys([*problems(service), sending]))
     if watcher.state == "connecting":
         found.append(f"{config.imap} has not answered yet")
     if config.recipient.lower() not in config.allow_list:

@@ -40,9 +40,7 @@ def _subject(text: str, token: Token) -> str:
     )
 
 
-def compose(letter: Letter, envelope: Envelope) -> bytes:
-    from afk.mail import html  # Markdown costs memory that an idle daemon need not hold
-
+def compose(letter: Letter, envelope: Envelope, with_html: bool = True) -> bytes:
     token, follows = envelope.token, envelope.follows
     earlier = [envelope.thread, *([follows.message_id] if follows else [])]
     headers = {
@@ -60,8 +58,11 @@ def compose(letter: Letter, envelope: Envelope) -> bytes:
     }
     body = EmailMessage(POLICY)
     body.set_content(plain.render(letter), cte="quoted-printable")
-    page = html.render(letter, envelope.sender, f"{envelope.subject} {token}")
-    body.add_alternative(page, subtype="html", cte="quoted-printable")
+    if with_html:
+        from afk.mail import html  # Markdown costs memory that an idle daemon need not hold
+
+        page = html.render(letter, envelope.sender, f"{envelope.subject} {token}")
+        body.add_alternative(page, subtype="html", cte="quoted-printable")
     for file in letter.enclosures:
         body.add_attachment(
             file.text.encode(), "text", "plain", filename=file.name, params={"charset": "utf-8"}

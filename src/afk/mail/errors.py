@@ -23,7 +23,7 @@ class LoginRefused(Misconfigured):
 
 
 class Rejected(MailError):
-    """The server will not take, or give, this one mail."""
+    """The server will not take, or give, this one mail for now. Others may still go."""
 
 
 def unreachable(server: Server, error: BaseException) -> MailError:

@@ -73,6 +73,10 @@ class _Parser(MarkdownIt):
         """A mailto: link could pass for one of afk's buttons."""
         return bool(re.match(r"https?://", url, re.IGNORECASE))
 
+    def normalizeLinkText(self, link: str) -> str:
+        """As written: punycode may decode to a look-alike, or to what no mail can hold."""
+        return link
+
 
 _PARSER = _Parser("commonmark", {"html": False, "breaks": True}, renderer_cls=_Renderer)
 # With no image rule, an image is a link, and is fetched only if tapped.

@@ -16,10 +16,6 @@ AUTHENTICATION_REQUIRED = 530
 Send = Callable[[bytes], Awaitable[None]]
 
 
-class Deferred(MailError):
-    """A 4xx for one mail. Others may still go."""
-
-
 @contextmanager
 def _explained(server: Server, secret: str, sending: bool) -> Iterator[None]:
     try:
@@ -30,7 +26,7 @@ def _explained(server: Server, secret: str, sending: bool) -> Iterator[None]:
     except aiosmtplib.SMTPResponseException as error:
         answer = access.scrub(f"{error.code} {error.message}", server, secret)
         if error.code < 500:
-            raise (Deferred if sending else MailError)(f"{server} says {answer}") from None
+            raise (Rejected if sending else MailError)(f"{server} says {answer}") from None
         if isinstance(error, aiosmtplib.SMTPAuthenticationError):
             raise errors.login_refused(server, answer) from None
         about_the_mail = sending and error.code != AUTHENTICATION_REQUIRED

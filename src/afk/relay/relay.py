@@ -1,26 +1,30 @@
 """The rules, put together. Each is given the parts that it uses."""
 
-import logging
 from collections.abc import Callable
+from functools import partial
 
 from afk import clock
+from afk.clock import HOUR, NEVER
 from afk.config import Settings
-from afk.errors import StorageError
-from afk.protocol import Report
-from afk.relay.core import Asks, Away, Clients, Outbox, Sessions
+from afk.protocol import Report, SessionReport
+from afk.relay.core import Asks, Away, Clients, Faults, Outbox, Sessions
+from afk.relay.core.clients import LEAST_OPENCODE_TEXT
 from afk.relay.delivery.dispatch import Dispatch
 from afk.relay.incoming.commands import Commands
 from afk.relay.incoming.cursor import Cursor
 from afk.relay.incoming.holds import Holds
 from afk.relay.incoming.intake import Intake
 from afk.relay.incoming.replies import Replies
+from afk.relay.outgoing.freshness import Freshness
+from afk.relay.outgoing.outages import Outages
 from afk.relay.outgoing.prompts import Prompts
 from afk.relay.outgoing.sending import Sending
 from afk.relay.outgoing.stops import Stops
 from afk.relay.outgoing.tools import Tools
+from afk.store.records import MACHINE
 from afk.store.state import State
 
-log = logging.getLogger(__name__)
+AWAKE_FOR = 12 * HOUR
 
 
 class Relay:
@@ -38,69 +42,97 @@ class Relay:
         self.sessions = sessions = Sessions(state, asks, clients, now)
         self.outbox = outbox = Outbox(state, settings, asks, sessions, now)
 
-        self.sending = Sending(
-            transaction, settings, state.secret, backlog, asks, sessions, outbox, now
+        self.faults = faults = Faults(transaction, away, outbox, now)
+
+        freshness = Freshness(settings, backlog, away, clients, asks, sessions, outbox)
+        self.sending = sending = Sending(
+            state, settings, away, asks, sessions, outbox, freshness, faults, now
         )
-        self.tools = Tools(transaction, settings, away, asks, sessions, outbox, self.sending)
+        self.tools = Tools(transaction, settings, away, asks, sessions, outbox, sending)
+        self.outages = Outages(state, away, outbox, now, changed)
         self._stops = Stops(settings, away, clients, asks, sessions, outbox, now)
-        self._prompts = Prompts(settings, away, backlog, asks, sessions, outbox)
+        self._prompts = Prompts(settings, away, backlog, asks, sessions, outbox, now)
 
         self.dispatch = Dispatch(
-            transaction, after_commit, settings, backlog, clients, asks, sessions, outbox, now
+            transaction,
+            after_commit,
+            settings,
+            backlog,
+            clients,
+            asks,
+            sessions,
+            outbox,
+            faults,
+            now,
         )
 
-        holds = Holds(settings, backlog, asks, outbox)
+        holds = Holds(settings, backlog, asks, sessions, outbox, now)
         commands = Commands(settings, clients, asks, sessions, outbox)
         replies = Replies(settings, backlog, asks, outbox, holds, commands, self.dispatch)
-        self.intake = Intake(state, settings, asks, sessions, outbox, holds, replies, now)
+        self.intake = Intake(state, settings, asks, sessions, outbox, sending, holds, replies, now)
         self.cursor = Cursor(state, now)
 
-        self._prune_at = 0
-        self.problem = ""
+        self._pruned_at = 0
+        self._untaken: dict[str, tuple[str, SessionReport]] = {}  # reports that failed, by session
 
     def report(self, report: Report) -> None:
         with self._state.transaction():
             for session in report.sessions:
-                self.sessions.take_report(report.instance_id, session)
+                self._untaken[session.id] = (report.instance_id, session)
+                self._take_report(session.id)
         self.clients.has_reported(report.instance_id, report.version)
 
-    @property
-    def needs_the_machine(self) -> bool:
-        """The user is away, and a session is working, waiting, or about to be mailed."""
-        watched = self.sessions.watched() if self.away.is_on else []
-        return any(session.owner in self.clients.connected for session in watched)
+    def _take_report(self, session_id: str) -> int:
+        def take() -> int:
+            self.sessions.take_report(*self._untaken[session_id])
+            del self._untaken[session_id]
+            return NEVER
+
+        return self.faults.attempt(f"the report of {session_id}", take, session_id)
+
+    def awake_until(self) -> int:
+        """A reply may come long after the last work or mail, and must find the machine awake."""
+        state = self._state
+        tables = (state.sessions, state.sent, state.backlog.heard)
+        last = max(self.away.since, *(table.latest() for table in tables))
+        return min(last, self._now()) + AWAKE_FOR if self.away.is_on else 0
 
     def review(self) -> int:
         """Applies every rule that depends on time or on state. Says when to do so again."""
-        self.problem, deadline = "", clock.NEVER
-        for rule in (self._review_sessions, self._review_backlog, self.outbox.review, self._tidy):
-            try:
-                deadline = min(deadline, rule())
-            except Exception as error:
-                known = isinstance(error, StorageError)
-                self.problem = str(error) if known else type(error).__name__
-                log.error("cannot go on for now: %s", self.problem, exc_info=not known)
-                deadline = min(deadline, self._now() + 2 * clock.SECOND)
-        return deadline
+        attempt, state = self.faults.attempt, self._state
+        deadlines = [self._take_report(session_id) for session_id in list(self._untaken)]
+        deadlines.append(attempt("the sessions", self._review_sessions))
+        deadlines.append(attempt("the prompts", self._prompts.close_ended))
+        deadlines += map(self.dispatch.review, state.backlog.pending.keys())
+        deadlines.append(attempt("the outbox", self.outbox.review))
+        deadlines.append(attempt("the mailbox", self.outages.review))
+        deadlines.append(attempt("the state folder", self._tidy))
+        return min(deadlines)
 
     def _review_sessions(self) -> int:
-        deadline = clock.NEVER
-        with self._state.transaction():
-            for session_id in self._state.sessions.keys(state="watched"):
-                deadline = min(deadline, self._stops.review(session_id))
-                self._prompts.mail_new(session_id)
-            self._prompts.withdraw_closed()
-        return deadline
-
-    def _review_backlog(self) -> int:
-        uids = self._state.backlog.pending.keys()
-        return min(map(self.dispatch.review, uids), default=clock.NEVER)
+        deadlines = [NEVER]
+        for key in self._state.sessions.keys(state="watched"):
+            for name, rule in (("stops", self._stops.review), ("prompts", self._prompts.review)):
+                deadlines.append(self.faults.attempt(f"{name} of {key}", partial(rule, key), key))
+        return min(deadlines)
 
     def _tidy(self) -> int:
-        if self._prune_at <= self._now():
-            with self._state.transaction():
-                self.asks.expire()
+        if self._state.write_failure[0]:  # nothing else may be left to show that there is room
+            self._state.try_a_write()
+        for session_id in self._state.take_damaged():
+            self.outbox.tell(session_id or MACHINE, "damaged")
+        if clock.after(self._pruned_at, HOUR, self._now()) <= self._now():
+            self.asks.expire()
             self._state.prune()
-            self._prune_at = self._now() + clock.HOUR
-        self._state.copy()
-        return self._prune_at
+            self._pruned_at = self._now()
+        self._state.after_commit(self._state.copy)
+        return self._pruned_at + HOUR
+
+    def problems(self) -> list[str]:
+        """What keeps mail from going or replies from being heard, as far as the rules know."""
+        old = {client.version for client in self.clients.connected.values() if client.is_too_old}
+        upgrade = [
+            f"{version} cannot take replies; upgrade opencode to {LEAST_OPENCODE_TEXT} or later"
+            for version in sorted(old)
+        ]
+        return [self._state.write_failure[0], *self.faults.problems(), *upgrade]

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
 from afk import paths
 from afk.protocol import Answer, PlainDelivery, Wire
 from afk.store import files
@@ -81,15 +79,6 @@ def _listed(stored: Any) -> list[Any]:
     return stored
 
 
-def _entry(stored: dict[str, Any]) -> Entry:
-    """As the original does, a mistyped field is emptied."""
-    try:
-        return Entry.model_validate(stored)
-    except ValidationError as error:
-        wrong = {problem["loc"][0] for problem in error.errors()}
-        return Entry.model_validate({name: v for name, v in stored.items() if name not in wrong})
-
-
 def restore(facts: Facts, backlog: Backlog, now: int, ledger_was_damaged: bool) -> Facts:
     """Takes in what the files hold and the ledger lacks."""
     damaged: set[Path] = set()
@@ -107,7 +96,7 @@ def restore(facts: Facts, backlog: Backlog, now: int, ledger_was_damaged: bool) 
             backlog.uids.put(Uid(key=uid, state="flagged", at=now))
     for stored in read(paths.pending_file(), _listed) or ():
         if isinstance(stored, dict) and isinstance(stored.get("uid"), str | int):
-            pending = _entry(stored).pending()
+            pending = Entry.salvage(stored).pending()
             if not backlog.was_heard(pending.message.key, pending.key):
                 backlog.hear(pending.message.key, pending.key, now)
                 backlog.add(pending)

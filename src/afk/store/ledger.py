@@ -1,16 +1,19 @@
 """ledger.db: records in SQLite, so that all that one reply changes is one synced write."""
 
+import logging
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from afk.errors import StorageError
 from afk.protocol import Wire
 from afk.store import files
+
+log = logging.getLogger(__name__)
 
 FORMAT = 2
 
@@ -37,10 +40,13 @@ class Ledger:
         self._depth = 0
         self._after_commit: list[Callable[[], object]] = []
         self.on_change: list[Callable[[], object]] = []
+        self.failure = ""  # why the last write failed, if it did
+        self.on_failure: Callable[[], object] = lambda: None
         existed = path.exists()
         if not existed:
             files.write(path, b"")  # SQLite gives its log the same private mode
         self._db = sqlite3.connect(path, isolation_level=None)
+        self._db.text_factory = lambda data: data.decode(errors="replace")  # a damaged row
         try:
             self._open(existed)
         except StorageError:
@@ -60,6 +66,22 @@ class Ledger:
         self.run("PRAGMA secure_delete = ON")
         self.run("PRAGMA journal_mode = WAL")
 
+    def set_aside(self, table: str, key: str) -> None:
+        """Moves a row that cannot be read to the table `damaged`."""
+        log.error("row %s of %s is damaged, and is set aside", key, table)
+        with suppress(StorageError), self.transaction():  # or it is skipped again the next time
+            row = f"? || key, 'new', coalesce(session, ''), at, body FROM {table} WHERE key = ?"
+            self.run(f"INSERT OR REPLACE INTO damaged SELECT {row}", f"{table} ", key)
+            self.run(f"DELETE FROM {table} WHERE key = ?", key)
+            self.changed()
+
+    def take_damaged(self) -> list[str]:
+        """The sessions whose rows have been set aside since the last call."""
+        rows = self.run("SELECT DISTINCT session FROM damaged WHERE state = 'new'")
+        if rows:
+            self.run("UPDATE damaged SET state = 'told'")
+        return [session for (session,) in rows]
+
     @property
     def format(self) -> int:
         """0 until a new ledger has been filled."""
@@ -75,9 +97,18 @@ class Ledger:
         try:
             return self._db.execute(sql, values).fetchall()
         except sqlite3.OperationalError as error:
-            raise StorageError(f"{self._path}: {error}") from error
+            raise StorageError(self._failed(error)) from error
         except sqlite3.DatabaseError as error:
-            raise files.Damaged(f"{self._path}: {error}") from error
+            raise files.Damaged(self._failed(error)) from error
+
+    def _failed(self, error: Exception) -> str:
+        is_new, self.failure = not self.failure, f"{self._path}: {error}"
+        if is_new:
+            self.on_failure()
+        return self.failure
+
+    def _succeeded(self) -> None:
+        self.failure = ""
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -109,7 +140,7 @@ class Ledger:
             action()
 
     def changed(self) -> None:
-        for listener in self.on_change:
+        for listener in (self._succeeded, *self.on_change):
             if listener not in self._after_commit:
                 self.after_commit(listener)
 
@@ -129,8 +160,16 @@ class Table(Generic[R]):
         self._run(f"CREATE INDEX IF NOT EXISTS {name}_session ON {name} (session, at)")
 
     def get(self, key: str | None) -> R | None:
-        rows = self._run(f"SELECT body FROM {self._name} WHERE key = ?", key)
-        return self._parse(rows[0][0]) if rows else None
+        rows = self._run(f"SELECT key, body FROM {self._name} WHERE key = ?", key)
+        return next(self._sound(rows), None)
+
+    def _sound(self, rows: list[tuple[str, str]]) -> Iterator[R]:
+        for key, body in rows:
+            try:
+                yield self._parse(body)
+            except ValidationError:
+                self.changes += 1
+                self._ledger.set_aside(self._name, key)
 
     def put(self, record: R) -> None:
         self._change(
@@ -146,8 +185,7 @@ class Table(Generic[R]):
 
     def find(self, limit: int = -1, **where: str | int) -> list[R]:
         """`where` takes state, session, and the times since and before."""
-        rows = self._select("body", where, f"ORDER BY rowid LIMIT {limit}")
-        return [self._parse(body) for (body,) in rows]
+        return list(self._sound(self._select("key, body", where, f"ORDER BY rowid LIMIT {limit}")))
 
     def keys(self, limit: int = -1, **where: str | int) -> list[str]:
         return [key for (key,) in self._select("key", where, f"ORDER BY rowid LIMIT {limit}")]

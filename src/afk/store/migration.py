@@ -1,10 +1,12 @@
 """Rewrites the rows of a format 1 ledger as format 2."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from afk.store.copies import Entry
-from afk.store.ledger import Ledger
+from afk.store.ledger import Ledger, Table
+from afk.store.records import Ask, PromptAsk, Session
 
 Row = dict[str, Any]
 
@@ -36,8 +38,9 @@ def _ask(row: Row) -> Row:
 
 def _session(row: Row) -> Row:
     kind, _, since = row["told"].partition(" ")
-    told = {"kind": kind, "since": int(since)} if kind else None
-    return row | {"told": told, "quickReply": row["echo"], "quickReplies": row["echoes"]}
+    told = [{"kind": kind, "since": int(since)}] if kind else []
+    renamed = {"quickReply": row["echo"], "quickReplies": row["echoes"]}
+    return row | renamed | {"told": told, "seenAt": row["at"], "outputAt": row["at"]}
 
 
 def from_format_1(ledger: Ledger) -> None:
@@ -46,6 +49,17 @@ def from_format_1(ledger: Ledger) -> None:
     for table, rewrite in rewrites.items():
         for (key,) in ledger.run(f"SELECT key FROM {table}"):
             [(body,)] = ledger.run(f"SELECT body FROM {table} WHERE key = ?", key)
-            row = rewrite(json.loads(body))
-            update = f"UPDATE {table} SET body = ?, at = ? WHERE key = ?"
-            ledger.run(update, json.dumps(row), row["at"], key)
+            with suppress(ValueError, KeyError, TypeError):  # a damaged row is set aside when read
+                row = rewrite(json.loads(body))
+                update = f"UPDATE {table} SET body = ?, at = ? WHERE key = ?"
+                ledger.run(update, json.dumps(row), row["at"], key)
+    _link_prompts(Table(ledger, "asks", Ask), Table(ledger, "sessions", Session))
+
+
+def _link_prompts(asks: Table[Ask], sessions: Table[Session]) -> None:
+    for ask in asks.find(state="answered") + asks.find(state="open"):
+        if not (isinstance(ask, PromptAsk) and (session := sessions.get(ask.prompt_session))):
+            continue
+        if any(prompt.id == ask.prompt_id for prompt in session.report.prompts):
+            session.prompt_asks[ask.prompt_id] = ask.key
+            sessions.put(session)

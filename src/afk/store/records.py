@@ -9,6 +9,8 @@ from afk.letter import Letter
 from afk.protocol import Activity, Answer, File, Question, SessionReport, Verdict, Wire
 from afk.store.ledger import Record
 
+MACHINE = "ses_afksetup"  # stands for the session in mail that is about none
+
 
 class Position(Wire):
     uid_validity: str
@@ -40,6 +42,9 @@ class Facts(Record):
     cursor: Position | None = None
     other_cursors: dict[str, Position] = {}  # in Junk and Archive, by the folder's name
     forgotten_through: int = 0  # the arrival time of the newest reply that was pruned
+    first_run_at: int = 0
+    stranger_told_at: int = 0  # the last notice of mail from an address that is not allowed
+    outage_mail: str | None = None  # said that afk cannot hear, and nothing has said otherwise
     away_since: int = 0  # 0 while the user is at the screen
 
 
@@ -71,7 +76,7 @@ class Reply(Wire):
 
 
 Action = Literal["write", "new", "stop"] | Answer
-Delay = Literal["blocked", "waits", "waitsAfterError"]
+Delay = Literal["blocked", "waits", "waitsAfterError", "waitsFrozen", "upgrade"]
 
 
 class Lease(Wire):
@@ -89,6 +94,7 @@ class Pending(Record):
     action: Action = "write"
     lease: Lease | None = None
     decides: bool = False  # it ended a decision
+    cancelled: list[str] = []  # for a stop: the texts of the replies that it keeps from running
     told: list[Delay] = []  # the reasons for waiting that the user has been mailed
 
     @classmethod
@@ -99,6 +105,11 @@ class Pending(Record):
     @property
     def answer(self) -> Answer | None:
         return self.action if isinstance(self.action, Answer) else None
+
+    @property
+    def returned(self) -> str:
+        """The owner's text, for a notice."""
+        return "\n\n".join(self.cancelled) or self.message.body
 
     def fields(self) -> dict[str, Any]:
         """Those that the wire and pending.json share."""
@@ -125,23 +136,46 @@ class Uid(Record):
 GitSummary = Literal["branch", "files", "patch"]
 
 
-class Sent(Record):
-    """One of afk's mails, by the `n` of its token. The queued ones are the outbox."""
+Form = Literal["full", "short", "bare"]
 
-    state: Literal["queued", "deferred", "sent", "dropped"] = "queued"
-    ask: str | None = None  # the one ask that a reply to it answers
-    by_agent: bool = False
-    is_stand_in: bool = False  # for a mail that the server refused
+
+class Phase(Wire):
+    """What a session is doing, and since when. Each is mailed at most once."""
+
+    kind: Activity | Literal["gone", "silent"]
+    since: int
+
+
+class Stop(Wire):
+    session_id: str  # a subagent's, where one has stopped
+    phase: Phase
+
+
+class Sent(Record):
+    """One of afk's mails, by the `n` of its token. The queued and refused ones are the outbox."""
+
+    # A deferred one waits for a digest, and a withheld one for the end of a suspected loop.
+    state: Literal["queued", "refused", "deferred", "withheld", "sent", "dropped"] = "queued"
     letter: Letter
     subject: str
     follows: str | None = None
     sent_at: int | None = None
     git_summary: GitSummary | None = None  # what is still to be added, just before sending
+    by_agent: bool = False
+    notice: str = ""  # its name, for one of afk's own notices
+
+    # It is true only as long as the one of these that it has.
+    ask: str | None = None  # the one ask that a reply to it answers
+    stop: Stop | None = None
+    waiting_reply: str | None = None
+
+    form: Form = "full"
+    refusals: int = 0
+    refusal: str = ""
+    refused_at: int = 0
 
 
-PROBE_SESSION = "ses_afksetup"  # the test mail belongs to no real one
-
-AskState = Literal["open", "answered", "withdrawn", "expired"]
+AskState = Literal["open", "answered", "withdrawn", "lost", "expired"]
 
 
 class _Ask(Record):
@@ -150,6 +184,7 @@ class _Ask(Record):
     key: str = ""
     state: AskState = "open"
     subject: str = ""
+    closed_at: int = 0
 
 
 class Decision(_Ask):
@@ -192,6 +227,12 @@ class QuestionAsk(PromptAsk):
         return self.questions[0].labels if len(self.questions) == 1 else []
 
 
+class FormAsk(PromptAsk):
+    """A prompt that only the keyboard can answer."""
+
+    kind: Literal["form"] = "form"
+
+
 class Hold(_Ask):
     kind: Literal["held"] = "held"
     held: Reply
@@ -199,19 +240,23 @@ class Hold(_Ask):
 
 class Probe(_Ask):
     kind: Literal["probe"] = "probe"
-    session_id: str = PROBE_SESSION
+    session_id: str = MACHINE
+    bounce: str = ""
     answered_by: str = ""
     doubt: str = ""  # why a real reply like that answer would be held
 
 
-Ask = Annotated[Decision | PermissionAsk | QuestionAsk | Hold | Probe, Field(discriminator="kind")]
+Ask = Annotated[
+    Decision | PermissionAsk | QuestionAsk | FormAsk | Hold | Probe, Field(discriminator="kind")
+]
 
 
-class Phase(Wire):
-    """What a session is doing, and since when. Each is mailed at most once."""
+class Exchange(Wire):
+    """One of afk's mails, and the first reply to it."""
 
-    kind: Activity | Literal["gone"]
-    since: int
+    mail: str
+    at: int
+    is_choice: bool
 
 
 class Session(Record):
@@ -222,12 +267,16 @@ class Session(Record):
     owner: str = ""  # the client that last ran it
     storage: str = ""
     gone_at: int = 0  # when its owner vanished in mid-work
-    told: Phase | None = None
-    mailed_prompts: list[str] = []
+    seen_at: int = 0  # its last report
+    output_at: int = 0  # the last report that showed a change, a subagent's too
+    told: list[Phase] = []  # of `phase` and `silence`
+    prompt_asks: dict[str, str] = {}  # the ask for each open prompt, by the prompt's id
     last_mail: str | None = None
     notified: bool = False  # the agent's last notify_user was mailed
     quick_reply: str = ""  # a digest of the last one, and how often it came in a row
     quick_replies: int = 0
+    exchanges: list[Exchange] = []  # of the last hour
+    loop_confirms: int = 0  # how many replies have been held since a loop was suspected
 
     @property
     def project(self) -> str:
@@ -236,3 +285,7 @@ class Session(Record):
     @property
     def phase(self) -> Phase:
         return Phase(kind="gone" if self.gone_at else self.report.activity, since=self.report.since)
+
+    @property
+    def silence(self) -> Phase | None:
+        return None if self.gone_at else Phase(kind="silent", since=self.output_at)

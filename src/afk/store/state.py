@@ -1,6 +1,7 @@
 """Opens the state folder. The ledger is the one authority; a new one is filled from the copies."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 
 from afk import clock, paths
@@ -32,8 +33,12 @@ class State:
         ledger, was_damaged = _open_ledger()
         self._ledger, self._now = ledger, now
         self.transaction, self.after_commit = ledger.transaction, ledger.after_commit
-        self.on_change = ledger.on_change
+        self.on_change, self.take_damaged = ledger.on_change, ledger.take_damaged
+        self.on_failure: Callable[[], object] = lambda: None
+        self._failing_since = 0
+        ledger.on_failure = self._note_failure
         with self.transaction():
+            Table[Record](ledger, "damaged", Record)
             self._facts = Table[Facts](ledger, "facts", Facts)
             self.sent = Table[Sent](ledger, "sent", Sent)
             self.asks = Table[Ask](ledger, "asks", Ask)
@@ -42,11 +47,12 @@ class State:
             self.backlog = Backlog(ledger, now)
             if ledger.format == 1:
                 migration.from_format_1(ledger)
-            if ledger.format < FORMAT:  # format 1 kept the cursor and the mode in the files
+            # Format 1 kept the cursor and the mode in the files.
+            if ledger.format < FORMAT or not self._facts.get("facts"):
                 self._facts.put(copies.restore(self.facts, self.backlog, now(), was_damaged))
                 ledger.mark_current()
             self.secret = secret.ensure(backup=self.facts.secret)
-            self.note(secret=self.secret)
+            self.note(secret=self.secret, first_run_at=self.facts.first_run_at or now())
         self.copies = copies.Copies(self.backlog)
         self.on_change.append(self._copy_if_cheap)
 
@@ -58,6 +64,18 @@ class State:
         facts = self.facts
         if (changed := facts.model_copy(update=changes)) != facts:
             self._facts.put(changed)
+
+    def _note_failure(self) -> None:
+        self._failing_since = self._now()
+        self.on_failure()
+
+    @property
+    def write_failure(self) -> tuple[str, int]:
+        """Why the ledger cannot be written, if it cannot, and since when."""
+        return self._ledger.failure, self._failing_since
+
+    def try_a_write(self) -> None:
+        self._facts.put(self.facts)
 
     def copy(self) -> None:
         self.copies.write(self.facts)

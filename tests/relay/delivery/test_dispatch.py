@@ -1,5 +1,10 @@
+import pytest
+
 from afk.clock import HOUR, SECOND
-from afk.protocol import Decline
+from afk.mail.token import sign
+from afk.protocol import Decline, Report
+from afk.sandbox.imap import USER
+from afk.sandbox.mail_app import new_mail
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
 from tests.support.bench import SESSION, SHOP
@@ -82,3 +87,47 @@ def test_a_delivery_that_opencode_fails_is_tried_again_and_the_user_is_told(desk
     assert len(desk.offers) == 1
     [notice] = desk.mails(after=61 * SECOND)
     assert "no such agent" in text_of(notice) and len(desk.offers) == 2
+
+
+@pytest.mark.parametrize("state", ["frozen", "claimed", "never reports"])
+def test_a_reply_that_a_client_does_not_take_comes_back_in_a_notice(desk, state):
+    desk.report("aborted")
+    desk.client.ready = state != "never reports"
+    desk.reply(desk.decision(), "hello")
+    assert state != "claimed" or desk.claim()
+    assert not desk.mails(after=59 * SECOND)
+    [notice] = desk.mails(after=2 * SECOND)
+    assert "does not respond" in text_of(notice) and "hello" in text_of(notice)
+    assert desk.bodies == ["hello"] and not desk.mails(after=HOUR)
+
+
+@pytest.mark.parametrize(
+    ("version", "is_safe"),
+    [("1.18.14", False), ("1.9.99", False), ("local", False), ("1.18.15", True), ("2.0.0", True)],
+)
+def test_an_old_opencode_is_given_no_text(desk, version, is_safe):
+    desk.relay.report(Report(instance_id="client", version=f"opencode {version}", sessions=[]))
+    desk.report("aborted")
+    desk.receive(new_mail(f"Re: {sign(desk.state.secret, SESSION, None)}", "hello", USER))
+    notices = [mail["Subject"] for mail in desk.mails(faulty=True)]
+    assert len(desk.offers) == is_safe and any(desk.relay.problems()) != is_safe
+    assert ["upgrade opencode" in subject for subject in notices] == [True] * (not is_safe)
+
+
+def test_stop_returns_the_text_that_waited(desk):
+    update = desk.decision()
+    desk.report(prompts=[{"kind": "permission", "id": "1", "action": "bash"}])
+    desk.reply(update, "also fix the docs")
+    desk.reply(desk.mails()[0], "/stop")
+    desk.report("aborted")
+    desk.take("2", unread=["and the tests"])
+    [stopped] = map(text_of, desk.mails())
+    assert "also fix the docs" in stopped and "and the tests" in stopped and not desk.deliveries
+
+
+def test_a_prompt_that_its_answer_did_not_close_is_mailed_again(desk):
+    desk.report(prompts=[{"kind": "permission", "id": "1", "action": "bash"}])
+    desk.reply(desk.mails()[0], "yes")
+    desk.take()
+    assert not desk.mails(after=59 * SECOND)
+    assert [mail["Subject"].split()[0] for mail in desk.mails(after=SECOND)] == ["Allow?"]

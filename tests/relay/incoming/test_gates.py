@@ -112,7 +112,19 @@ def test_receipts_and_reactions_are_ignored(desk):
 )
 def test_only_one_clean_allowed_sender_is_heard(desk, sender):
     desk.receive(with_header(reply_to(desk.decision(), "hello", From=None), f"From: {sender}"))
+    [told] = desk.mails()
+    assert told["To"] == USER and "not allowed" in told["Subject"] and "hello" not in text_of(told)
     assert_ignored(desk, "from_the_owner")
+
+
+def test_the_owner_is_told_of_another_address_once_an_hour(desk):
+    mail, told = desk.decision(), []
+    for pause in (0, HOUR - SECOND, 2 * SECOND):
+        desk.now += pause
+        desk.reply(mail, "hello", From="phone@example.org")
+        told.append([text_of(notice) for notice in desk.mails()])
+    assert list(map(len, told)) == [1, 0, 1] and not desk.bodies
+    assert "phone@example.org" in told[0][0] and '"allowList"' in told[0][0]
 
 
 @pytest.mark.parametrize(
@@ -204,13 +216,16 @@ def test_a_responder_with_no_sign_cannot_keep_a_loop_going(desk):
     assert not desk.mails() and len(desk.bodies) == 2
 
 
-def test_past_twenty_notices_an_hour_the_rest_follow_as_one_digest(desk):
+def test_past_twenty_updates_an_hour_the_rest_follow_as_one_digest(desk):
     for number in range(25):
-        desk.relay.outbox.notice(
+        desk.relay.outbox.update(
             SESSION, agent.update(desk.settings.text, "news", f"number {number}.")
         )
-    desk.relay.outbox.tell("ses_other", "modeOff")
-    assert len(desk.mails()) == 21
+    desk.report("failed", problem="No credit")
+    *updates, error = desk.mails()
+    assert len(updates) == 20 and "No credit" in text_of(error)
+    desk.reply(error, "/status")
+    assert "Live sessions" in text_of(desk.mails()[0])
     assert "Which one?" in desk.decision()["Subject"]
     assert not desk.mails(after=HOUR - SECOND)
     [digest] = desk.mails(after=2 * SECOND)
@@ -235,7 +250,7 @@ def test_a_reply_is_delivered_only_if_nothing_is_wrong_with_it(wrong, sign, nois
         headers = {name: value for fault in wrong for name, value in faults[fault].items()}
         desk.receive(noise + b"\r\n" + reply_to(desk.decision(), "hello", **headers).as_bytes())
         assert desk.bodies == ([] if wrong else ["hello"])
-        assert len(desk.mails()) == (wrong == {"stamp"})
+        assert len(desk.mails()) == (wrong - {"stamp"} == {"sender"} or wrong == {"stamp"})
 
 
 def test_refusals_show_in_status_and_log_and_later_mail_flows(daemon):
@@ -269,3 +284,44 @@ def test_two_machines_share_one_mailbox(daemon, tmp_path):
             home.settle(theirs)
         assert (daemon.waiting(), laptop.waiting()) == ([], ["for the laptop"])
         assert not daemon.flags(theirs) and not daemon.smtp.mails
+
+
+def test_the_originals_token_lasts_a_month_from_the_last_sight_of_its_session(desk):
+    def write(text):
+        desk.receive(new_mail(f"Re: {token.sign(desk.state.secret, SESSION, None)}", text, USER))
+        desk.mails()
+
+    desk.now += 29 * DAY
+    write("soon after the first run")
+    desk.now += 2 * DAY
+    write("expired")
+    write("not renewed by the notice")
+    desk.report("aborted")
+    desk.now += 29 * DAY
+    write("seen since")
+    assert desk.bodies == ["soon after the first run", "seen since"]
+
+
+@pytest.mark.parametrize(("stamp", "is_held"), [({}, True), (FAILING, True), (PASSING, False)])
+def test_a_reply_in_junk_is_held_unless_the_provider_vouches_for_it(desk, stamp, is_held):
+    desk.receive(reply_to(desk.decision(), "hello", **stamp), folder="junk")
+    assert ("held" in desk.asks, desk.bodies) == (is_held, [] if is_held else ["hello"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "cause"),
+    [
+        ("application/pkcs7-mime", "smime.p7m", "S/MIME"),
+        ("application/octet-stream", "WINMAIL.DAT", "winmail.dat"),
+        (None, None, "no text"),
+        ("image/png", "photo.png", None),
+    ],
+)
+def test_a_reply_with_nothing_to_read_leaves_the_decision_open(desk, kind, name, cause):
+    reply = reply_to(desk.decision(), "")
+    if kind:
+        reply.clear_content()
+        reply.set_content(b"\0\1", *kind.split("/"), filename=name)
+    desk.receive(reply)
+    assert [cause in text_of(mail) for mail in desk.mails()] == ([True] if cause else [])
+    assert (desk.asks, len(desk.bodies)) == ((["decision"], 0) if cause else ([], 1))

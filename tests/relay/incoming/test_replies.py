@@ -72,7 +72,7 @@ def test_an_answer_goes_only_to_the_client_that_holds_the_prompt(desk):
     desk.reply(mail, "yes")
     assert not desk.claim(client=neighbour)
     subjects = " ".join(mail["Subject"] for mail in desk.mails(after=11 * SECOND))
-    assert "too late" in subjects and "has exited" in subjects
+    assert "lost with opencode" in subjects and "restarted" in subjects
     assert not desk.offers and not desk.deliveries
 
 

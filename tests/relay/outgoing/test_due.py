@@ -17,11 +17,19 @@ SESSIONS = st.builds(
 
 
 @settings(max_examples=300)
-@given(st.builds(Situation, session=SESSIONS, owner_gone_at=MOMENTS | st.just(NEVER)), MOMENTS)
+@given(
+    st.builds(
+        Situation,
+        session=SESSIONS,
+        family=st.lists(REPORTS, max_size=2),
+        owner_gone_at=MOMENTS | st.just(NEVER),
+    ),
+    MOMENTS,
+)
 def test_nothing_becomes_due_before_the_deadline_and_asking_changes_nothing(situation, now):
     before = situation.session.model_copy(deep=True)
     due, deadline = what_is_due(situation, Tuning(), now)
     assert situation.session == before
-    assert situation.away or due is not Due.MAIL
+    assert situation.away or due not in (Due.MAIL, Due.MAIL_SILENCE)
     if due is Due.WATCH:
         assert deadline > now and what_is_due(situation, Tuning(), deadline - 1)[0] is Due.WATCH

@@ -3,15 +3,16 @@
 from typing import Literal
 
 from afk.clock import DAY, TOKEN_LIFE, Clock
-from afk.store.records import Ask, AskState, Decision, Hold, PromptAsk
+from afk.store.records import Ask, AskState, Decision, Hold
 from afk.store.state import State
 
-Event = Literal["answer", "withdraw", "expire"]
+Event = Literal["answer", "withdraw", "lose", "expire"]
 
 # What is not listed changes nothing, so the first answer wins and no ask opens again.
 LIFE: dict[tuple[AskState, Event], AskState] = {
     ("open", "answer"): "answered",
     ("open", "withdraw"): "withdrawn",
+    ("open", "lose"): "lost",  # with its opencode
     ("open", "expire"): "expired",
 }
 
@@ -36,15 +37,15 @@ class Asks:
         """Saves it as ended. False if it was not open."""
         if (ask.state, event) not in LIFE:
             return False
-        ask.state = LIFE[ask.state, event]
+        ask.state, ask.closed_at = LIFE[ask.state, event], self._now()
         self.save(ask)
         if isinstance(ask, Hold) and event != "answer":
             self._backlog.finish(ask.held.message.key)
         return True
 
-    def answered_prompts(self, session_id: str) -> set[str]:
-        answered = self._table.find(state="answered", session=session_id)
-        return {ask.prompt_id for ask in answered if isinstance(ask, PromptAsk)}
+    def answers_on_their_way(self, session_id: str) -> set[str]:
+        """The ids of the prompts that they answer."""
+        return {p.answer.prompt_id for p in self._backlog.waiting_for(session_id) if p.answer}
 
     def decisions(self, session_id: str) -> list[Decision]:
         return [ask for ask in self.open(session_id) if isinstance(ask, Decision)]

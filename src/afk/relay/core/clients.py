@@ -1,12 +1,17 @@
 """Who can carry out deliveries."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from afk.clock import NEVER, Clock
+from afk.clock import NEVER, Clock, after
 from afk.config import Settings
 from afk.protocol import Delivery
-from afk.store.records import Lease, Pending, Session
+from afk.store.records import Lease, Message, Pending, Session
+
+# Before it, afk's message id sorts after opencode's own, and one reply starts an endless loop.
+LEAST_OPENCODE = (1, 18, 15)
+LEAST_OPENCODE_TEXT = ".".join(map(str, LEAST_OPENCODE))
 
 
 @dataclass(eq=False)
@@ -23,6 +28,12 @@ class Client:
     ready: bool = False  # it has reported its sessions
     turn: int = 0  # the one that spoke last is likeliest to be on screen
     offered: dict[str, int] = field(default_factory=dict)  # when, by uid
+
+    @property
+    def is_too_old(self) -> bool:
+        name, _, version = self.version.partition(" ")
+        numbers = tuple(map(int, re.findall(r"\d{1,9}", version)[:3]))
+        return name == "opencode" and numbers < LEAST_OPENCODE
 
     def serves(self, pending: Pending, session: Session) -> bool:
         """Any client will do for an unknown session: it can say where that lives."""
@@ -71,9 +82,15 @@ class Clients:
     def storage_of(self, client_id: str) -> str:
         return client.storage if (client := self.connected.get(client_id)) else ""
 
+    def can_reach(self, session: Session) -> bool:
+        """Whether a reply to it would find an opencode."""
+        text = Pending.of(Message(key="", uid="", session_id=session.key))
+        serving = (c.listening and c.serves(text, session) for c in self.connected.values())
+        return session.owner in self.connected or any(serving)
+
     def gone_at(self, client_id: str) -> int:
         """A client that drops, or was there before the daemon started, has a while to return."""
         if client_id in self.connected:
             return NEVER
         left = self._last_heard.get(client_id, self.started)
-        return left + self._settings.tuning.client_grace_ms if client_id else 0
+        return after(left, self._settings.tuning.client_grace_ms, self._now()) if client_id else 0

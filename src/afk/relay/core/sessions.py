@@ -35,20 +35,27 @@ class Sessions:
 
     def take_report(self, client: str, report: SessionReport) -> None:
         self._clients.heard_from(client)
-        session = self.get(report.id)
-        if session.owner != client and report.since < session.report.since:
+        session, now = self.get(report.id), self._now()
+        if session.owner != client and report.since < session.report.since <= now:
             return  # another client has run it since
-        if report.typed_at > session.report.typed_at:
+        if report.typed_at not in (0, session.report.typed_at):
+            session.exchanges, session.loop_confirms = [], 0  # a person is there
             for decision in self._asks.decisions(report.id):
-                if report.typed_at > decision.at:
+                if report.typed_at > decision.at or decision.at > now:
                     self._asks.close(decision, "answer")
         if report.activity == "deleted":
             self._asks.end_decisions(report.id, "withdraw")
         report.directory = report.directory or session.report.directory
+        has_changed = report != session.report
         session.report, session.gone_at, session.state = report, 0, "watched"
         session.storage = self._clients.storage_of(client) or session.storage
+        session.seen_at, session.output_at = now, now if has_changed else session.output_at
         if report.since:
             session.owner = client
         if report.parent_id:
             session.session_id = self.get(report.parent_id).session_id
         self.save(session)
+        if has_changed and session.session_id != session.key:
+            main = self.get(session.session_id)
+            main.output_at, main.state = now, "watched"
+            self.save(main)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from afk.clock import NEVER, Clock
 from afk.config import Settings
 from afk.protocol import Ack, Claim, Decline
-from afk.relay.core import Asks, Client, Clients, Outbox, Sessions
+from afk.relay.core import Asks, Client, Clients, Faults, Outbox, Sessions
+from afk.relay.core.clients import LEAST_OPENCODE_TEXT
 from afk.relay.delivery import offers, steps
 from afk.relay.delivery.steps import Setbacks, Situation, Step
 from afk.relay.letters import notices, prompts
@@ -28,11 +29,17 @@ class Dispatch:
     asks: Asks
     sessions: Sessions
     outbox: Outbox
+    faults: Faults
     now: Clock
     _setbacks: defaultdict[str, Setbacks] = field(default_factory=lambda: defaultdict(Setbacks))
 
     def add(self, message: Message, action: Action = "write", decides: bool = False) -> None:
         pending = Pending.of(message, action, decides)
+        if action == "stop":  # or they would start the session again
+            texts = [p for p in self.backlog.waiting_for(message.session_id) if p.action == "write"]
+            pending.cancelled = [text.message.body for text in texts]
+            for text in texts:
+                self._remove(text)
         self.backlog.add(pending)
         log.info("reply %s waits for %s", pending.key, pending.session_id)
         self.after_commit(lambda: self.review(pending.key))
@@ -41,13 +48,21 @@ class Dispatch:
         session = self.sessions.get(pending.session_id)
         can_block = pending.action == "write" and session.report.busy
         blocking = self.sessions.prompts(session.key) if can_block else []
-        underway = self.asks.answered_prompts(session.key) if blocking else set()
+        underway = self.asks.answers_on_their_way(session.key) if blocking else set()
         unanswered = [prompt for prompt in blocking if prompt.id not in underway]
         setbacks = self._setbacks[pending.key]
         return Situation(pending, session, self.clients, setbacks, bool(blocking), unanswered)
 
     def review(self, uid: str) -> int:
         """Takes every step that is due for a delivery, and says when to look again."""
+        if not (pending := self.backlog.pending.get(uid)):
+            return NEVER
+        returned = pending.returned or "…"
+        return self.faults.attempt(
+            f"reply {uid}", lambda: self._advance(uid), pending.session_id, returned
+        )
+
+    def _advance(self, uid: str) -> int:
         while pending := self.backlog.pending.get(uid):
             situation = self._situation(pending)
             step, deadline, client, delay = steps.next_step(
@@ -57,16 +72,18 @@ class Dispatch:
                 case Step.WAIT:
                     return deadline
                 case Step.OFFER if client:
+                    delivery = offers.offer(pending, self.sessions, self.asks)
+                    delivery.may_inject = False if client.is_too_old else None
+                    client.offer(delivery, pending.lease)
                     client.offered[uid] = self.now()
-                    client.offer(offers.offer(pending, self.sessions, self.asks), pending.lease)
                 case Step.TELL if delay:
                     self._tell(situation, delay)
                 case Step.PROMPT_CLOSED:
-                    self._prompt_closed(pending)
+                    self._prompt_closed(pending, "lost")
                 case Step.NOTHING_TO_STOP:
-                    self._give_up(pending, "nothingToStop")
+                    self._give_up(pending, "nothingToStop", pending.returned)
                 case Step.SESSION_DELETED:
-                    self._give_up(pending, "deleted", pending.message.body)
+                    self._give_up(pending, "deleted", pending.returned)
         return NEVER
 
     def claim(self, claim: Claim, client: Client) -> bool:
@@ -74,7 +91,7 @@ class Dispatch:
         if not pending or pending.session_id != claim.session_id:
             return False
         situation = self._situation(pending)
-        if pending.lease and steps.lease_ends_at(situation, tuning) > now:
+        if pending.lease and steps.lease_ends_at(situation, tuning, now) > now:
             return pending.lease.instance == claim.instance_id
         taker = steps.taker(situation, tuning, now)
         is_free = taker is None and not pending.answer and client.serves(pending, situation.session)
@@ -100,8 +117,12 @@ class Dispatch:
                 letter = notices.new_session(self.settings.text, pending.message.body)
                 self.outbox.notice(ack.created.id, letter)
             elif pending.action == "stop":
-                more = self.backlog.has_waiting(pending.session_id)
-                self.outbox.tell(pending.session_id, "stoppedWithText" if more else "stopped")
+                pending.cancelled = list(dict.fromkeys(ack.unread + pending.cancelled))
+                name = "stoppedWithText" if pending.cancelled else "stopped"
+                self.outbox.tell(pending.session_id, name, pending.returned)
+            elif pending.answer and (ask := self.asks.get(pending.answer.ask)):
+                ask.closed_at = self.now()
+                self.asks.save(ask)
         reached = ack.created.id if ack.created else ack.session_id
         log.info("reply %s reached %s", pending.key, reached)
         return True
@@ -112,7 +133,7 @@ class Dispatch:
         log.info("reply %s was handed back: %s", pending.key, decline.reason)
         pending.lease = None
         if decline.reason == "stale" and pending.answer:
-            self._prompt_closed(pending)
+            self._prompt_closed(pending, "late")
             return True
         session, setbacks = self.sessions.get(pending.session_id), self._setbacks[pending.key]
         storage = self.clients.storage_of(decline.instance_id)
@@ -125,8 +146,7 @@ class Dispatch:
             setbacks.missing_from.add(storage)
         else:
             setbacks.failures, setbacks.last_failure = setbacks.failures + 1, decline.detail
-            pause = min(250 << min(setbacks.failures, 20), self.settings.tuning.claim_ttl_ms)
-            setbacks.retry_at = self.now() + pause
+            setbacks.failed_at = self.now()
         with self.transaction():
             self.backlog.pending.put(pending)
             self.sessions.save(session)
@@ -149,7 +169,7 @@ class Dispatch:
             if pending.message.sender:
                 self.outbox.tell(pending.session_id, notice, returned, what=pending.message.subject)
 
-    def _prompt_closed(self, pending: Pending) -> None:
+    def _prompt_closed(self, pending: Pending, notice: str) -> None:
         """While its answer was on the way."""
         ask = self.asks.get(pending.answer.ask) if pending.answer else None
         with self.transaction():
@@ -159,7 +179,7 @@ class Dispatch:
                 if isinstance(ask, PermissionAsk):
                     ask.verdict = None
                     self.asks.save(ask)
-                self._give_up(pending, "late", pending.message.body)
+                self._give_up(pending, notice, pending.message.body)
             else:
                 pending.action, pending.message.remark = "write", "late"
                 self.backlog.pending.put(pending)
@@ -170,5 +190,11 @@ class Dispatch:
         pending.told.append(delay)
         with self.transaction():
             self.backlog.pending.put(pending)
-            returned, reason = pending.message.body, it.setbacks.last_failure
-            self.outbox.tell(pending.session_id, delay, returned, what=what, reason=reason)
+            values = {
+                "what": what,
+                "reason": it.setbacks.last_failure,
+                "least": LEAST_OPENCODE_TEXT,
+            }
+            mail = self.outbox.tell(pending.session_id, delay, pending.returned, **values)
+            mail.waiting_reply = pending.key
+            self.outbox.save(mail)

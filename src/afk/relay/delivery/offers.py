@@ -22,7 +22,7 @@ def offer(pending: Pending, sessions: Sessions, asks: Asks) -> Delivery:
     elif pending.action == "write":
         # The next try may be hours off, and the text would wait for it.
         family = sessions.family(pending.session_id)
-        delivery.interrupt = any(s.phase.kind == "retrying" and s.told == s.phase for s in family)
+        delivery.interrupt = any(s.phase.kind == "retrying" and s.phase in s.told for s in family)
     elif answer and answer.answers and isinstance(ask := asks.get(answer.ask), QuestionAsk):
         delivery.texts = [frame_answers([q.text for q in ask.questions], answer.answers)]
     elif answer and answer.decision != "reject":

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
-from afk.clock import NEVER, soonest
+from afk.clock import NEVER, after, soonest
 from afk.config import Tuning
 from afk.protocol import Prompt
 from afk.relay.core import Client, Clients
@@ -18,7 +18,7 @@ class Setbacks:
     missing_from: set[str] = field(default_factory=set)  # storages without the session
     failures: int = 0
     last_failure: str = ""
-    retry_at: int = 0
+    failed_at: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,11 @@ class Next(NamedTuple):
 Taker = Client | Literal["expected"] | None
 
 
-def lease_ends_at(it: Situation, tuning: Tuning) -> int:
+def lease_ends_at(it: Situation, tuning: Tuning, now: int) -> int:
     if not (lease := it.pending.lease):
         return 0
     claimant_gone_at = it.clients.gone_at(lease.client) if lease.client else NEVER
-    return min(lease.at + tuning.claim_ttl_ms, claimant_gone_at)
+    return min(after(lease.at, tuning.claim_ttl_ms, now), claimant_gone_at)
 
 
 def _first_choice(it: Situation) -> str:
@@ -68,7 +68,7 @@ def taker(it: Situation, tuning: Tuning, now: int) -> Taker:
     pending, first = it.pending, _first_choice(it)
     if (client := it.clients.connected.get(first)) and client.ready:
         return "expected" if it.is_blocked else client
-    lease_has_ended = lease_ends_at(it, tuning) <= now
+    lease_has_ended = lease_ends_at(it, tuning, now) <= now
     let_it_lapse = pending.lease and pending.lease.instance == first and lease_has_ended
     if it.clients.gone_at(first) > now and (pending.answer or not let_it_lapse):
         return "expected"
@@ -87,17 +87,19 @@ def taker(it: Situation, tuning: Tuning, now: int) -> Taker:
 
 def _offer_at(it: Situation, client: Client, tuning: Tuning, now: int) -> int:
     offered_at, lease = client.offered.get(it.pending.key), it.pending.lease
-    lease_end = lease_ends_at(it, tuning)
+    lease_end = lease_ends_at(it, tuning, now)
     if lease and lease_end > now:  # a claimant that is back may have lost its ack
         return now if lease.instance == client.id and offered_at is None else lease_end
-    if offered_at is None or offered_at < lease_end:
-        return it.setbacks.retry_at
-    return max(it.setbacks.retry_at, offered_at + tuning.claim_ttl_ms)
+    pause = min(250 << min(it.setbacks.failures, 20), tuning.claim_ttl_ms)
+    retry_at = after(it.setbacks.failed_at, pause, now)
+    if offered_at is None or (lease and offered_at <= lease.at < now):  # that offer is used up
+        return retry_at
+    return max(retry_at, after(offered_at, tuning.claim_ttl_ms, now))
 
 
 def next_step(it: Situation, tuning: Tuning, now: int) -> Next:
     pending, report, setbacks = it.pending, it.session.report, it.setbacks
-    to, lease_end = taker(it, tuning, now), lease_ends_at(it, tuning)
+    to, lease_end = taker(it, tuning, now), lease_ends_at(it, tuning, now)
     is_claimed = lease_end > now
     has_no_taker = to is None and not is_claimed
 
@@ -110,17 +112,26 @@ def next_step(it: Situation, tuning: Tuning, now: int) -> Next:
         return Next(Step.SESSION_DELETED)
 
     offer_at = NEVER
-    if isinstance(to, Client) and (offer_at := _offer_at(it, to, tuning, now)) <= now:
+    is_unsafe = isinstance(to, Client) and to.is_too_old and pending.action in ("write", "new")
+    if (
+        isinstance(to, Client)
+        and not is_unsafe
+        and (offer_at := _offer_at(it, to, tuning, now)) <= now
+    ):
         return Next(Step.OFFER, client=to)
 
     delay: Delay | None = None
-    tell_at = max(pending.at, it.clients.started) + tuning.wait_notify_ms
-    if to == "expected" and it.is_blocked:
-        delay = "blocked" if it.unanswered else None
+    tell_at = after(max(pending.at, it.clients.started), tuning.wait_notify_ms, now)
+    if is_unsafe:
+        delay = "upgrade"
+    elif to == "expected" and it.unanswered:
+        delay = "blocked"
     elif tell_at <= now and setbacks.failures:
         delay = "waitsAfterError"
-    elif tell_at <= now and to != "expected" and not is_claimed:
+    elif tell_at <= now and has_no_taker:
         delay = "waits"
+    elif tell_at <= now and not pending.told:
+        delay = "waitsFrozen"
     if delay and delay not in pending.told and pending.message.sender:
         return Next(Step.TELL, delay=delay)
 

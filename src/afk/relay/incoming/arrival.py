@@ -4,20 +4,23 @@ from email import message as email
 from functools import cached_property
 
 from afk.config import Config
-from afk.mail import plain, reading, stamps
+from afk.mail import automatic, plain, reading, stamps
 from afk.mail.headers import Headers
 from afk.mail.imap_syntax import Fetched
+from afk.mail.limits import START_BYTES
 from afk.mail.token import Token, Verifier
 from afk.relay.core import attachments
 from afk.store.backlog import key_of
-from afk.store.records import Ask, Hold, Message, Reply, Sent, Session
+from afk.store.records import Ask, Baseline, Hold, Message, Reply, Sent, Session
 from afk.store.state import State
 
 
 class Arrival:
-    def __init__(self, fetched: Fetched, state: State, config: Config) -> None:
+    def __init__(self, fetched: Fetched, state: State, config: Config, now: int) -> None:
         self.fetched, self._state, self.config = fetched, state, config
-        self.uid = str(fetched.uid)
+        self.now = now
+        prefix = "" if fetched.folder == "watched" else f"{fetched.folder}-"
+        self.uid = f"{prefix}{fetched.uid}"
         self.headers = Headers(fetched.data)
         self.verifier = Verifier(state.secret, self._session_of)
 
@@ -70,7 +73,9 @@ class Arrival:
 
     @cached_property
     def doubt(self) -> str | None:
-        if self.headers.sender.lower() in self.config.token_only:
+        if self.fetched.folder == "junk" and "Authentication-Results" not in self.headers:
+            return "it is in Junk, and the provider does not vouch for it"
+        if self.headers.sender.lower() in self.config.token_only and self.fetched.folder != "junk":
             return None
         return stamps.doubt(self.headers, self.config.provider)
 
@@ -95,6 +100,45 @@ class Arrival:
     @cached_property
     def reading(self) -> reading.Reading:
         return reading.read(self.message, plain.render(self.sent.letter) if self.sent else "")
+
+    @cached_property
+    def unreadable(self) -> str | None:
+        try:
+            self.reading  # noqa: B018
+        except reading.Unreadable as error:
+            return str(error)
+        return None
+
+    @property
+    def own_words(self) -> str:
+        return "" if self.unreadable else self.reading.own_words
+
+    @property
+    def token_made_at(self) -> int:
+        """The original's form has no time, so it is as fresh as the last sight of its session."""
+        if self.token and self.token.issued:
+            return self.token.issued
+        return max(self._state.facts.first_run_at, self.session.seen_at if self.session else 0)
+
+    @property
+    def is_history(self) -> bool:
+        """From before afk's first run."""
+        facts, fetched = self._state.facts, self.fetched
+        validity = facts.uid_validity if fetched.folder == "watched" else fetched.folder
+        baseline = facts.baseline or Baseline()
+        return not (baseline.precedes(validity, fetched.uid, fetched.arrived) or self.sent)
+
+    @cached_property
+    def bounced_mail(self) -> Token | None:
+        """A bounce may name afk's mail only in its body."""
+        if not automatic.bounce(self.headers):
+            return None
+        verifier = self.verifier
+        return self.token or verifier.in_subject(self.start) or verifier.in_ids(self.start)
+
+    @property
+    def start(self) -> str:
+        return self.fetched.data[:START_BYTES].decode(errors="replace")
 
     def reply(self) -> Reply:
         """Saves its attachments, and its text if that is too long to pass on."""

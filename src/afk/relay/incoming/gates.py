@@ -7,13 +7,20 @@ from typing import Literal, NamedTuple
 from afk.clock import TOKEN_LIFE
 from afk.mail import automatic
 from afk.mail.compose import MARKER
-from afk.mail.limits import MAX_MAIL_BYTES, START_BYTES
-from afk.mail.reading import Unreadable
-from afk.relay.incoming import auto_replies
+from afk.mail.limits import MAX_MAIL_BYTES
+from afk.relay.incoming import loops
 from afk.relay.incoming.arrival import Arrival
 
 # Ignored mail is never answered. "tell" sends the owner a notice; "hold" asks them to confirm.
 Outcome = Literal["ignore", "tell", "hold"]
+
+
+# By a part's type or name.
+SEALED = {
+    r"pkcs7-mime|\.p7m$": "it is sealed with S/MIME",
+    r"pgp-encrypted": "it is encrypted with PGP",
+    r"ms-tnef|winmail\.dat$": "it is in Outlook's Rich Text format, winmail.dat",
+}
 
 
 class Gate(NamedTuple):
@@ -33,12 +40,7 @@ class Refusal(NamedTuple):
 
 
 def not_a_bounce(mail: Arrival) -> str | None:
-    """First, as a bounce may name afk's mail only in its body."""
-    if not automatic.bounce(mail.headers):
-        return None
-    start = mail.fetched.data[:START_BYTES].decode("ascii", "replace")
-    token = mail.token or mail.verifier.in_ids(start) or mail.verifier.in_subject(start)
-    return f"afk's mail to {mail.config.recipient} bounced" if token else None
+    return f"afk's mail to {mail.config.recipient} bounced" if mail.bounced_mail else None
 
 
 def has_token(mail: Arrival) -> str | None:
@@ -77,11 +79,14 @@ def not_a_repeat(mail: Arrival) -> str | None:
 
 
 def readable(mail: Arrival) -> str | None:
-    try:
-        mail.reading  # noqa: B018
-    except Unreadable as error:
-        return f"it cannot be read ({error})"
-    return None
+    return mail.unreadable and f"it cannot be read ({mail.unreadable})"
+
+
+def not_sealed(mail: Arrival) -> str | None:
+    """Its words are in a part that afk cannot open, and would be passed on as a mere file."""
+    parts = [] if mail.reading.text else mail.reading.attachments
+    names = "\n".join(f"{part.mime} {part.name}" for part in parts)
+    return next((why for sign, why in SEALED.items() if re.search(sign, names, re.I | re.M)), None)
 
 
 def not_a_reaction(mail: Arrival) -> str | None:
@@ -90,8 +95,7 @@ def not_a_reaction(mail: Arrival) -> str | None:
 
 
 def not_expired(mail: Arrival) -> str | None:
-    arrived, issued = mail.fetched.arrived, mail.token.issued if mail.token else None
-    if issued and arrived - issued > TOKEN_LIFE:
+    if mail.fetched.arrived - mail.token_made_at > TOKEN_LIFE:
         return "its token has expired"
     if mail.may_be_forgotten:
         return "it is so old that afk cannot tell whether it was taken"
@@ -102,27 +106,37 @@ def not_too_large(mail: Arrival) -> str | None:
     return None if mail.fetched.whole else f"it is over {MAX_MAIL_BYTES // 1_000_000} MB"
 
 
+def not_a_loop(mail: Arrival) -> str | None:
+    return "it may be part of a loop with an auto-responder" if loops.runs_on(mail) else None
+
+
 def vouched_for(mail: Arrival) -> str | None:
     return None if mail.confirms_a_hold else mail.doubt
 
 
 def not_an_echo(mail: Arrival) -> str | None:
-    if not mail.confirms_a_hold and auto_replies.run_of(mail)[1] >= auto_replies.SUSPICIOUS:
+    if not mail.confirms_a_hold and loops.repeats_itself(mail):
         return "it repeats the last two quick replies, as an auto-responder would"
     return None
 
 
-GATES = (
+# Mail that passes these is the owner's, and must not go unanswered.
+OF_THE_OWNER = (
     Gate(not_a_bounce, "ignore"),
     Gate(has_token, "ignore"),
     Gate(not_our_own, "ignore"),
     Gate(not_automatic, "ignore"),
     Gate(from_the_owner, "ignore"),
     Gate(not_a_repeat, "ignore"),
+)
+GATES = (
+    *OF_THE_OWNER,
     Gate(readable, "tell", "readable"),
     Gate(not_a_reaction, "ignore"),
     Gate(not_expired, "tell", "notExpired"),
     Gate(not_too_large, "tell", "notTooLarge"),
+    Gate(not_sealed, "tell", "sealed"),
+    Gate(not_a_loop, "hold", "notALoop"),
     Gate(vouched_for, "hold", "vouchedFor"),
     Gate(not_an_echo, "hold", "notAnEcho"),
 )

@@ -1,22 +1,24 @@
 """Takes mail from the watcher: through the gates, then to the rules for replies."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from afk.clock import Clock
+from afk import paths
+from afk.clock import HOUR, Clock
 from afk.config import Settings
 from afk.errors import StorageError
-from afk.mail import automatic
+from afk.mail import automatic, refusals
 from afk.mail.imap_syntax import Fetched
 from afk.relay.core import Asks, Outbox, Sessions
-from afk.relay.incoming import auto_replies, gates
+from afk.relay.incoming import gates, loops
 from afk.relay.incoming.arrival import Arrival
 from afk.relay.incoming.holds import Holds
 from afk.relay.incoming.replies import Replies
-from afk.store.records import Baseline, Probe
+from afk.relay.outgoing.sending import Sending
+from afk.store.records import Probe
 from afk.store.state import State
+from afk.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -33,19 +35,6 @@ class Refused:
     at: int = 0
 
 
-@contextmanager
-def _unless_unreadable() -> Iterator[list[str]]:
-    """One bad mail must not stop the rest. A full disk must, until there is room."""
-    faults: list[str] = []
-    try:
-        yield faults
-    except StorageError:
-        raise
-    except Exception as error:
-        log.debug("a mail could not be read", exc_info=True)
-        faults.append(type(error).__name__)  # its text might quote the mail
-
-
 @dataclass
 class Intake:
     state: State
@@ -53,6 +42,7 @@ class Intake:
     asks: Asks
     sessions: Sessions
     outbox: Outbox
+    sending: Sending
     holds: Holds
     replies: Replies
     now: Clock
@@ -61,60 +51,106 @@ class Intake:
 
     def _arrival(self, fetched: Fetched) -> Arrival:
         assert self.settings.config
-        return Arrival(fetched, self.state, self.settings.config)
+        return Arrival(fetched, self.state, self.settings.config, self.now())
 
     def concerns_us(self, mail: Fetched) -> bool:
-        with _unless_unreadable():
+        with suppress(Exception):
             arrival = self._arrival(mail)
             return bool(arrival.token or automatic.bounce(arrival.headers))
-        return False
+        return True  # taking it will tell
 
     def worth_downloading(self, mail: Fetched) -> bool:
-        with _unless_unreadable():
+        with suppress(Exception):
             refusal = gates.refusal(self._arrival(mail))
             return refusal is None or refusal.gate.outcome != "ignore"
-        return self.concerns_us(mail)
+        return True
 
     def take(self, mails: list[Fetched]) -> None:
-        facts = self.state.facts
-        baseline = facts.baseline or Baseline()
+        """One bad mail must not stop the rest. A full disk must, until there is room."""
         with self.state.transaction():
-            for mail in mails:
-                if baseline.precedes(facts.uid_validity, mail.uid, mail.arrived):
-                    self._take_or_skip(mail)
+            for fetched in mails:
+                try:
+                    with self.state.transaction():
+                        self._take(self._arrival(fetched))
+                except StorageError:
+                    raise
+                except Exception as error:
+                    log.exception("mail %s could not be taken", fetched.uid)
+                    self._give_back(fetched, type(error).__name__)  # its text might quote the mail
 
-    def _take_or_skip(self, fetched: Fetched) -> None:
-        with _unless_unreadable() as faults, self.state.transaction():
-            self._take(self._arrival(fetched))
-        for fault in faults:
-            self._record(str(fetched.uid), "readable", f"it cannot be read ({fault})", "")
+    def _give_back(self, fetched: Fetched, fault: str) -> None:
+        self._record(str(fetched.uid), "readable", f"afk failed on it ({fault})", "")
+        try:
+            mail = self._arrival(fetched)
+            if any(gate.check(mail) for gate in gates.OF_THE_OWNER):
+                return
+        except Exception:
+            return  # whose it is cannot be told, and a notice about afk's own mail would loop
+        text = ""
+        with suppress(Exception):
+            text = mail.reading.text
+        self._hear(mail)
+        self._finish_with(mail, "failedOnReply", text, fault)
 
     def _take(self, mail: Arrival) -> None:
-        backlog, refusal = self.state.backlog, gates.refusal(mail)
+        if mail.is_history:
+            return None
+        refusal = gates.refusal(mail)
         if refusal:
             sender = mail.headers.sender if mail.token else ""  # other mail is not our business
             self._record(mail.uid, refusal.gate.name, refusal.reason, sender)
-            if refusal.gate.check is gates.not_a_repeat:
-                backlog.hear_again(mail.key, mail.uid)
             if refusal.gate.outcome == "ignore":
-                return
-        backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
+                return self._ignore(mail, refusal.gate)
+        self._hear(mail)
         if refusal and refusal.gate.outcome == "tell":
-            self.outbox.tell(mail.session_id, refusal.gate.message)
-            backlog.finish(mail.key)
-        elif isinstance(probe := mail.ask, Probe):
+            self._finish_with(mail, refusal.gate.message, "", refusal.reason)
+        elif isinstance(probe := mail.ask, Probe) and probe.state == "open":
             probe.answered_by, probe.doubt = mail.headers.sender, refusal.reason if refusal else ""
             self.asks.close(probe, "answer")
-            backlog.finish(mail.key)
+            self.state.backlog.finish(mail.key)
+        elif refusal:
+            in_loop = refusal.gate.check is gates.not_a_loop
+            self.holds.hold(mail.reply(), refusal.gate.message, in_loop)
         else:
-            session = self.sessions.get(mail.session_id)
-            if (run := auto_replies.run_of(mail)) != (session.quick_reply, session.quick_replies):
-                session.quick_reply, session.quick_replies = run
-                self.sessions.save(session)
-            if refusal:
-                self.holds.hold(mail.reply(), refusal.gate.message)
-            else:
-                self.replies.take(mail.reply())
+            self.replies.take(mail.reply())
+        return None
+
+    def _hear(self, mail: Arrival) -> None:
+        self.state.backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
+        self.sending.last_bounce = ""  # mail does get through
+        session = self.sessions.get(mail.session_id)
+        with suppress(Exception):  # counting must not cost the reply
+            loops.count(mail, session)
+        if mail.sent or (mail.session and mail.session.quick_reply):
+            self.sessions.save(session)
+
+    def _finish_with(self, mail: Arrival, notice: str, returned: str, reason: str) -> None:
+        self.state.backlog.finish(mail.key)
+        told = self.outbox.tell(mail.session_id, notice, returned, reason=reason)
+        if mail.session and loops.is_over_the_limit(mail.session, self.now()):
+            self.holds.count_in_loop(told)
+
+    def _ignore(self, mail: Arrival, gate: gates.Gate) -> None:
+        backlog = self.state.backlog
+        if gate.check is gates.not_a_repeat:
+            backlog.hear_again(mail.key, mail.uid)
+        elif gate.check is gates.from_the_owner:
+            self._tell_of_stranger(mail)
+        elif mail.bounced_mail and not mail.was_heard:
+            backlog.hear(mail.key, "", mail.fetched.arrived)  # with no UID, so that it stays unread
+            backlog.finish(mail.key)
+            bounce, sent = refusals.read_bounce(mail.start), self.outbox.get(mail.bounced_mail.n)
+            if sent and bounce.is_final:
+                self.sending.bounced(sent, bounce.reason)
+
+    def _tell_of_stranger(self, mail: Arrival) -> None:
+        """Most often it is the owner, whose phone has picked another account."""
+        is_recent = abs(self.now() - self.state.facts.stranger_told_at) < HOUR
+        was_told = mail.sent and mail.sent.notice == "stranger"  # and may be a responder
+        if not (is_recent or was_told or gates.not_expired(mail)):
+            self.state.note(stranger_told_at=self.now())
+            address = one_line(mail.headers.sender or mail.headers["From"], 100)
+            self.outbox.tell(mail.session_id, "stranger", address=address, file=paths.config_file())
 
     def cannot_fetch(self, uid: int, reason: str) -> None:
         self._record(str(uid), "fetchable", f"afk keeps trying to fetch it ({reason})", "")

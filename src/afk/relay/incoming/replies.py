@@ -13,8 +13,19 @@ from afk.relay.delivery.frame import SEE_FIRST_ANSWER, file_list
 from afk.relay.incoming import questions, words
 from afk.relay.incoming.commands import Commands
 from afk.relay.incoming.holds import Holds
+from afk.relay.letters import notices
 from afk.store.backlog import Backlog
-from afk.store.records import Action, Ask, Decision, Hold, PermissionAsk, QuestionAsk, Reply
+from afk.store.records import (
+    MACHINE,
+    Action,
+    Ask,
+    Decision,
+    Hold,
+    PermissionAsk,
+    Probe,
+    QuestionAsk,
+    Reply,
+)
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +58,11 @@ class Replies:
         message, command = reply.message, words.command(reply.own_words)
         if reply.doubted:
             return self._answer(reply, ask)
+        needs_session = command not in ("status", "help") and not isinstance(ask, Hold)
+        if needs_session and message.session_id == MACHINE:
+            if not isinstance(ask, Probe):
+                self.outbox.tell(MACHINE, "noSession", message.body)
+            return None
         # In its own words, so that "/new" above a signature is still a bare one.
         if task := _NEW.fullmatch(reply.own_words):
             message.body = (_NEW.fullmatch(message.body) or task)[1]
@@ -60,6 +76,9 @@ class Replies:
         return self._answer(reply, ask)
 
     def _answer(self, reply: Reply, ask: Ask | None) -> Action | None:
+        if not (reply.message.body or reply.message.files or isinstance(ask, PermissionAsk)):
+            self.outbox.tell(reply.message.session_id, "empty")
+            return None
         match ask:
             case PermissionAsk():
                 return self._permit(reply, ask)
@@ -85,10 +104,16 @@ class Replies:
 
     def _permit(self, reply: Reply, ask: PermissionAsk) -> Answer | None:
         body, verdict = reply.message.body, words.verdict(reply.own_words)
+        shown = self.outbox.get(reply.mail)
         if ask.state != "open":
-            self.outbox.tell(ask.session_id, "late", body, what=ask.subject)
+            notice = "lost" if ask.state == "lost" else "late"
+            self.outbox.tell(ask.session_id, notice, body, what=ask.subject)
         elif reply.ambiguous:
             self.outbox.tell(ask.session_id, "ambiguous", body)
+        elif verdict in ("once", "always") and not (shown and shown.letter.is_whole):
+            letter = notices.notice(self.settings.text, "notShown")
+            letter.is_whole, letter.hint = False, ""
+            self.outbox.ask(letter, ask)
         elif verdict == "unclear":
             self._say_how_to_answer(ask)
         else:
@@ -108,9 +133,6 @@ class Replies:
 
     def _answer_questions(self, reply: Reply, ask: QuestionAsk) -> Action | None:
         message = reply.message
-        if not (message.body or message.files):
-            self.outbox.tell(ask.session_id, "empty")
-            return None
         if matched := questions.match(reply.own_words, message.body, ask.questions):
             message.body = "\n".join(", ".join(answer) for answer in matched)
         if not self.asks.close(ask, "answer"):

@@ -49,6 +49,8 @@ def _request(say: Messages, asked: Permission, privacy: Privacy) -> list[Block]:
         else:
             diff = _visible(change.diff.replace("\r\n", "\n").rstrip("\n"))
             blocks.append(Block(kind="diff", text=diff, label=one_line(change.path, 500)))
+            if change.left_out:
+                blocks.append(text(say("permission.leftOut", count=f"{change.left_out:,}")))
     details = {
         k: v for k, v in asked.details.items() if v and v not in (asked.targets, *asked.targets)
     }
@@ -59,6 +61,8 @@ def _request(say: Messages, asked: Permission, privacy: Privacy) -> list[Block]:
         blocks.append(text(withheld, say("permission.details")))
     elif details:
         blocks.append(code(_visible(shown), say("permission.details")))
+    if asked.left_out:
+        blocks.append(text(say("permission.leftOut", count=f"{asked.left_out:,}")))
     return blocks
 
 
@@ -75,7 +79,9 @@ def permission(say: Messages, asked: Permission, privacy: Privacy, by_subagent: 
         grants = _visible("\n".join(asked.always))
         blocks.append(code(grants, say("permission.always", action=asked.action)))
     hint = say("permission.hint")
-    return Letter(want=say("want.permission"), topic=summary(asked), blocks=blocks, hint=hint)
+    letter = Letter(want=say("want.permission"), topic=summary(asked), blocks=blocks, hint=hint)
+    letter.is_whole = not (asked.left_out and asked.command)
+    return letter
 
 
 def _form(count: int, answered: int, label: str) -> str:

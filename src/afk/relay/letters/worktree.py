@@ -78,8 +78,11 @@ async def changes(directory: str, privacy: Privacy | None) -> Changes | None:
 
 
 async def _changes(directory: str, privacy: Privacy | None, index: Path) -> Changes:
-    located = await _git(directory, "rev-parse", "--show-toplevel", "--git-path", "index")
-    top, real_index = os.fsdecode(located).splitlines()
+    async def locate(*what: str) -> str:
+        """One at a time, as a path may hold a line break."""
+        return os.fsdecode(await _git(directory, "rev-parse", *what)).removesuffix("\n")
+
+    top, real_index = await locate("--show-toplevel"), await locate("--git-path", "index")
     with suppress(FileNotFoundError):
         shutil.copy2(Path(directory, real_index), index)
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from afk.clock import HOUR, NEVER, soonest
+from afk.clock import HOUR, NEVER, after, soonest
 from afk.config import Tuning
+from afk.protocol import SessionReport
 from afk.store.records import Session
 
 # The end of an opencode that was quit this long before /afk is no news.
@@ -14,6 +15,7 @@ STALE = HOUR
 class Due(Enum):
     MARK_GONE = auto()  # its opencode has vanished in mid-work
     MAIL = auto()
+    MAIL_SILENCE = auto()  # it is at work, but nothing comes of it
     PASS_OVER = auto()  # this phase needs no mail, now or later
     WATCH = auto()
     SETTLE = auto()  # nothing can become due before its next report
@@ -25,30 +27,45 @@ class Situation:
     away: bool
     owner_gone_at: int
     has_decision: bool
-    subagent_is_busy: bool
+    family: list[SessionReport]  # of a main session: it and its subagents, where watched
+
+
+def _silent_at(it: Situation, tuning: Tuning, now: int) -> int:
+    """A prompt or a retry explains the silence, and has a mail of its own."""
+    session = it.session
+    is_working = any(one.activity == "working" for one in it.family)
+    is_explained = any(one.prompts or one.activity == "retrying" for one in it.family)
+    is_news = session.silence and session.silence not in session.told
+    if it.away and is_working and is_news and not is_explained:
+        return after(session.output_at, tuning.stall_notify_ms, now)
+    return NEVER
 
 
 def what_is_due(it: Situation, tuning: Tuning, now: int) -> tuple[Due, int]:
     """Also when to ask again, if nothing changes before."""
     session, report, kind = it.session, it.session.report, it.session.phase.kind
     is_active = not session.gone_at and bool(report.busy or report.prompts or it.has_decision)
-    is_news = bool(session.owner) and session.told != session.phase
-    owner_is_gone = it.owner_gone_at <= now
+    is_news = bool(session.owner) and session.phase not in session.told
+    owner_is_gone, silent_at = it.owner_gone_at <= now, _silent_at(it, tuning, now)
+    family_is_busy = any(one.busy for one in it.family)
 
     def watch(*moments: int) -> tuple[Due, int]:
-        return Due.WATCH, soonest(now, it.owner_gone_at, *moments)
+        return Due.WATCH, soonest(now, it.owner_gone_at, silent_at, *moments)
 
     if is_active and session.owner and owner_is_gone:
         return Due.MARK_GONE, now
 
+    if silent_at <= now:
+        return Due.MAIL_SILENCE, now
+
     if is_news and kind == "retrying":
-        due_at = report.since + tuning.retry_notify_ms
+        due_at = after(report.since, tuning.retry_notify_ms, now)
         return (Due.MAIL, now) if it.away and due_at <= now else watch(due_at)
 
     is_news = is_news and not report.parent_id  # a subagent's end is its parent's business
     if is_news and kind == "idle":
-        due_at = report.since + tuning.pause_notify_cooldown_ms
-        if due_at > now or it.subagent_is_busy:
+        due_at = after(report.since, tuning.pause_notify_cooldown_ms, now)
+        if due_at > now or family_is_busy:
             return watch(due_at)
         has_just_mailed = session.notified and report.last_tool == "notify_user"
         is_known = it.has_decision or has_just_mailed or not it.away
@@ -61,4 +78,4 @@ def what_is_due(it: Situation, tuning: Tuning, now: int) -> tuple[Due, int]:
         if stale_at > now or not owner_is_gone:
             return watch(stale_at)
 
-    return watch() if is_active else (Due.SETTLE, NEVER)
+    return watch() if is_active or family_is_busy else (Due.SETTLE, NEVER)

@@ -24,7 +24,7 @@ def recap(say: Messages, state: State) -> str:
     waiting = [ask.subject or ask.session_id for ask in state.asks.find(state="open")]
     if replies := len(backlog.pending.keys()):
         waiting.append(say("switch.undelivered", count=replies))
-    if mails := len(state.sent.keys(state="queued")):
+    if mails := sum(len(state.sent.keys(state=one)) for one in ("queued", "refused")):
         waiting.append(say("switch.unsent", count=mails))
     if waiting:
         lines += [say("switch.waiting", count=len(waiting)), *_listed(waiting)]

@@ -1,47 +1,59 @@
-"""The outbox as the postman sees it: each mail's last touches, and what its fate means."""
+"""The outbox as the postman sees it: which mail is due, its bytes, and what its fate means."""
 
 import asyncio
 import logging
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
 
 from afk import clock
+from afk.clock import HOUR, MINUTE, SECOND
 from afk.config import Config, Settings
-from afk.letter import Letter
-from afk.mail import token
-from afk.mail.compose import Envelope
+from afk.mail import refusals, token
+from afk.mail.compose import Envelope, compose
 from afk.mail.errors import MailError, Misconfigured, Rejected
-from afk.relay.core import Asks, Outbox, Sessions
-from afk.relay.core.outbox import NOTICES_PER_HOUR
-from afk.relay.letters import git_summary, notices
-from afk.store.backlog import Backlog, key_of
-from afk.store.ledger import Transaction
-from afk.store.records import Message, Pending, Sent
+from afk.relay.core import Asks, Away, Faults, Outbox, Sessions
+from afk.relay.core.outbox import UPDATES_PER_HOUR
+from afk.relay.letters import forms, git_summary, notices
+from afk.relay.outgoing.freshness import Freshness
+from afk.store.backlog import key_of
+from afk.store.records import MACHINE, Form, Probe, Sent
+from afk.store.state import State
 
 log = logging.getLogger(__name__)
 
 FIRST_TRY_S = 20
+FIRST_PAUSE, LONGEST_PAUSE = 5 * SECOND, 15 * MINUTE
+TRIES_BEFORE_DOUBT = 3  # refusals with no clear cause, before it may be the content
+DISK_WARNING_GAP = 6 * HOUR
+# If the bare form is refused too, the content was not the cause.
+LESSER_FORM: dict[Form, Form] = {"full": "short", "short": "bare", "bare": "full"}
 
 
 @dataclass
 class Sending:
-    transaction: Transaction
+    state: State
     settings: Settings
-    secret: str
-    backlog: Backlog
+    away: Away
     asks: Asks
     sessions: Sessions
     outbox: Outbox
+    freshness: Freshness
+    faults: Faults
     now: clock.Clock
-    problem: str = ""
+    problem: str = ""  # with the link
     last_rejection: str = ""
+    last_bounce: str = ""
     _first_tries: dict[str, asyncio.Future[MailError | None]] = field(default_factory=dict)
+    # These are in memory, so that sending goes on when the ledger cannot be written.
+    _built: dict[str, Sent] = field(default_factory=dict)
+    _taken: dict[str, Sent] = field(default_factory=dict)  # by the server, but not yet noted
+    _resting: dict[str, int] = field(default_factory=dict)  # since when, after a fault
+    _disk_warning: Sent | None = None
 
     async def first_try(self, mail: Sent) -> MailError | None:
-        """Why the mail has not gone. It stays queued, unless the error says that is no use."""
+        """Why the mail has not gone. It stays queued, unless the error is `Misconfigured`."""
         if mail.state == "deferred":
-            return MailError(f"over {NOTICES_PER_HOUR} notices this hour; it will go in a digest")
+            return MailError(f"over {UPDATES_PER_HOUR} notices this hour; it will go in a digest")
         future = self._first_tries[mail.key] = asyncio.Future[MailError | None]()
         try:
             with suppress(TimeoutError):
@@ -51,19 +63,79 @@ class Sending:
         finally:
             del self._first_tries[mail.key]
 
-    async def prepare(self, key: str, config: Config) -> tuple[Letter, Envelope] | None:
-        """None if the mail need not go any more."""
-        if not (mail := self.outbox.get(key)):
+    def due(self) -> tuple[list[str], int]:
+        """The mails to try now, and when the next one is to be tried."""
+        now = self.now()
+        for key in list(self._taken):
+            self._note_sent(key)
+        times = dict.fromkeys(self.state.sent.keys(state="queued"), 0)
+        for mail in self.state.sent.find(state="refused"):
+            pause = min(FIRST_PAUSE << min(mail.refusals - 1, 10), LONGEST_PAUSE)
+            times[mail.key] = clock.after(mail.refused_at, pause, now)
+        if warning := self._unsent_disk_warning():
+            times[warning.key] = 0
+        self._resting = {key: since for key, since in self._resting.items() if key in times}
+        for key, since in self._resting.items():
+            times[key] = max(times[key], clock.after(since, MINUTE, now))
+        keys = [key for key, at in times.items() if at <= now and key not in self._taken]
+        return keys, clock.soonest(now, *times.values(), now + SECOND if self._taken else 0)
+
+    def _unsent_disk_warning(self) -> Sent | None:
+        warning, (problem, since) = self._disk_warning, self.state.write_failure
+        if not (problem and self.away.is_on):
             return None
-        secret, session_id = self.secret, mail.session_id
-        if mail.git_summary:
-            await git_summary.complete(mail, self.sessions.get(session_id), self.settings)
-            self.outbox.save(mail)
-        ask = self.asks.get(mail.ask)
-        if ask and ask.state != "open":
-            self._settle(mail, "dropped")
+        if not warning or (since > warning.at and abs(self.now() - warning.at) > DISK_WARNING_GAP):
+            letter = notices.notice(self.settings.text, "cannotStore", reason=problem)
+            warning = self._disk_warning = self.outbox.draft(MACHINE, letter)
+        return None if warning.sent_at else warning
+
+    def _mail(self, key: str) -> Sent | None:
+        warning = self._disk_warning
+        return warning if warning and warning.key == key else self.outbox.get(key)
+
+    async def build(self, key: str, config: Config) -> bytes | None:
+        """None if the mail need not go any more, or must wait."""
+        try:
+            raw = await self._build(key, config)
+        except Exception as error:
+            self._rest(key, error)
             return None
-        return mail.letter, Envelope(
+        self.faults.clear(f"mail {key}")
+        return raw
+
+    async def _build(self, key: str, config: Config) -> bytes | None:
+        if not (mail := self._mail(key)):
+            return None
+        if not self.freshness.is_still_true(mail):
+            self._tell_caller(key, None)
+            with self.state.transaction():
+                self.freshness.withdraw(mail)
+            return None
+        say = self.settings.text
+        try:
+            self.freshness.update(mail)
+            if mail.git_summary:
+                await git_summary.complete(mail, self.sessions.get(mail.session_id), self.settings)
+        except Exception:
+            log.exception("mail %s goes without its last touches", key)
+        if mail.form == "short":
+            mail.letter = forms.short(say, mail.letter)
+        elif mail.form == "bare":
+            self.outbox.rewrite(mail, forms.bare(say, mail.letter.want, mail.refusal))
+        self._built[key] = mail
+        try:
+            return await asyncio.to_thread(compose, mail.letter, self._envelope(mail, config))
+        except Exception:
+            log.exception("mail %s goes as plain text", key)
+        try:
+            return compose(mail.letter, self._envelope(mail, config), with_html=False)
+        except Exception as error:
+            self.outbox.rewrite(mail, forms.bare(say, mail.letter.want, type(error).__name__))
+            return compose(mail.letter, self._envelope(mail, config), with_html=False)
+
+    def _envelope(self, mail: Sent, config: Config) -> Envelope:
+        secret, session_id = self.state.secret, mail.session_id
+        return Envelope(
             sender=config.sender,
             recipient=config.recipient,
             subject=mail.subject,
@@ -75,32 +147,64 @@ class Sending:
     def went(self, key: str) -> None:
         self.problem = ""
         self._tell_caller(key, None)
-        if mail := self.outbox.get(key):
-            log.info("sent mail %s of %s", key, mail.session_id)
-            mail.sent_at = self.now()
-            self._settle(mail, "sent")
+        mail = self._taken[key] = self._built.pop(key)
+        log.info("sent mail %s of %s", key, mail.session_id)
+        mail.state, mail.sent_at = "sent", self.now()
+        self._note_sent(key)
+
+    def _note_sent(self, key: str) -> None:
+        try:
+            self.outbox.save(self._taken[key])
+            del self._taken[key]
+            self.faults.clear(f"mail {key}")
+        except Exception as error:
+            self.faults.note(f"mail {key}", error)
 
     def failed(self, key: str, error: MailError) -> None:
+        self._built.pop(key, None)
         told = self._tell_caller(key, error)
         if isinstance(error, Rejected):
-            self.last_rejection = f"{clock.local(self.now())}: {error}"
+            self.problem, self.last_rejection = "", f"{clock.local(self.now())}: {error}"
         else:
             self.problem = str(error)
-        # An agent that hears of a lasting fault acts on it. Any other mail waits for the fix.
-        hopeless = isinstance(error, Rejected) or (told and isinstance(error, Misconfigured))
-        if hopeless and (mail := self.outbox.get(key)):
-            with self.transaction():
-                self._settle(mail, "dropped")
-                if ask := self.asks.get(mail.ask):
-                    self.asks.close(ask, "withdraw")
-                if mail.by_agent and not told:
-                    self._tell_agent_later(mail, error)
-                elif not (told or mail.is_stand_in):
-                    # Servers refuse for size or content too, and the user must hear of a stop.
-                    letter = notices.notice(self.settings.text, "refused", reason=error)
-                    stand_in = self.outbox.draft(mail.session_id, letter)
-                    stand_in.is_stand_in = True
-                    self.outbox.queue(stand_in)
+        try:
+            with self.state.transaction():
+                if (mail := self._mail(key)) and isinstance(error, Rejected):
+                    self._try_again_later(mail, str(error))
+                elif mail and told and isinstance(error, Misconfigured):
+                    self._leave_to_the_agent(mail)
+        except Exception as fault:
+            self._rest(key, fault)
+
+    def _leave_to_the_agent(self, mail: Sent) -> None:
+        """An agent that hears of a lasting fault acts on it. Any other mail waits for the fix."""
+        mail.state = "dropped"
+        self.outbox.save(mail)
+        if ask := self.asks.get(mail.ask):
+            self.asks.close(ask, "withdraw")
+
+    def _try_again_later(self, mail: Sent, answer: str) -> None:
+        cause = refusals.cause(answer)
+        mail.state, mail.refusal, mail.refused_at = "refused", answer, self.now()
+        mail.refusals += 1
+        if cause == "content" or (cause == "unknown" and mail.refusals >= TRIES_BEFORE_DOUBT):
+            mail.form = LESSER_FORM[mail.form]
+        self.outbox.save(mail)
+
+    def bounced(self, mail: Sent, reason: str) -> None:
+        """Sent again only where that can help: a wrong address would bounce for a month."""
+        self.last_bounce = f"afk's mail bounced: {reason}"
+        if isinstance(probe := self.asks.get(mail.ask), Probe):
+            probe.bounce = reason
+            self.asks.save(probe)
+        elif mail.state == "sent":
+            cause = refusals.cause(reason)
+            if cause in ("full", "limit") or (cause == "content" and mail.form != "bare"):
+                self._try_again_later(mail, reason)
+
+    def _rest(self, key: str, error: Exception) -> None:
+        self._resting[key] = self.now()
+        self.faults.note(f"mail {key}", error)
 
     def _tell_caller(self, key: str, error: MailError | None) -> bool:
         future = self._first_tries.get(key)
@@ -109,17 +213,7 @@ class Sending:
         future.set_result(error)
         return True
 
-    def _tell_agent_later(self, mail: Sent, error: MailError) -> None:
-        message = Message(
-            uid=f"unsent-{mail.key}",
-            key=key_of(mail.key),
-            session_id=mail.session_id,
-            body=str(error),
-            subject=mail.letter.topic,
-            remark="unsent",
-        )
-        self.backlog.add(Pending.of(message))
-
-    def _settle(self, mail: Sent, state: Literal["sent", "dropped"]) -> None:
-        mail.state, mail.letter.enclosures = state, []
-        self.outbox.save(mail)
+    def problems(self) -> list[str]:
+        refused = self.state.sent.find(1, state="refused")
+        found = [self.problem, self.last_bounce]
+        return found + [f"a mail was refused, and is tried again: {m.refusal}" for m in refused]

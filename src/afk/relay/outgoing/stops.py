@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from afk.clock import NEVER, Clock
 from afk.config import Settings
+from afk.letter import Letter
 from afk.relay.core import Asks, Away, Clients, Outbox, Sessions
 from afk.relay.letters import stops as letters
 from afk.relay.outgoing.due import Due, Situation, what_is_due
-from afk.store.records import Session
+from afk.store.records import GitSummary, Phase, Session, Stop
 
 
 @dataclass
@@ -23,8 +24,8 @@ class Stops:
     def review(self, session_id: str) -> int:
         """Does all that is due for a session, and says when to look again."""
         while True:
-            session = self.sessions.get(session_id)
-            due, deadline = what_is_due(self._situation(session), self.settings.tuning, self.now())
+            it = self._situation(session := self.sessions.get(session_id))
+            due, deadline = what_is_due(it, self.settings.tuning, self.now())
             match due:
                 case Due.WATCH:
                     return deadline
@@ -33,17 +34,29 @@ class Stops:
                     self.sessions.save(session)
                     return NEVER
                 case Due.MARK_GONE:
-                    session.gone_at, session.mailed_prompts = self.now(), []
+                    session.gone_at = self.now()
                     session.report.activity, session.report.prompts = "aborted", []
-                case Due.MAIL | Due.PASS_OVER:
-                    session.told = session.phase
-            self.sessions.save(session)
-            if due is Due.MAIL:
-                kind = session.phase.kind
-                letter = letters.stop(self.settings.text, kind, session.report)
-                self.outbox.notice(
-                    session.session_id, letter, "files" if kind == "idle" else "branch"
-                )
+                    self.sessions.save(session)
+                case Due.PASS_OVER:
+                    self._mark_told(session, session.phase)
+                case Due.MAIL:
+                    letter = letters.stop(self.settings.text, session.phase.kind, session.report)
+                    self._mail(session, session.phase, letter)
+                case Due.MAIL_SILENCE if session.silence:
+                    letter = letters.silent(self.settings.text, session.output_at, it.family)
+                    self._mail(session, session.silence, letter)
+
+    def _mark_told(self, session: Session, phase: Phase) -> None:
+        current = (session.phase, session.silence)
+        session.told = [phase, *(told for told in session.told if told in current)]
+        self.sessions.save(session)
+
+    def _mail(self, session: Session, phase: Phase, letter: Letter) -> None:
+        self._mark_told(session, phase)
+        git: GitSummary = "files" if phase.kind == "idle" else "branch"
+        mail = self.outbox.draft(session.session_id, letter, git)
+        mail.stop = Stop(session_id=session.key, phase=phase)
+        self.outbox.queue(mail)
 
     def _situation(self, session: Session) -> Situation:
         return Situation(
@@ -51,5 +64,5 @@ class Stops:
             away=self.away.is_on,
             owner_gone_at=self.clients.gone_at(session.owner),
             has_decision=bool(self.asks.decisions(session.key)),
-            subagent_is_busy=any(one.report.busy for one in self.sessions.family(session.key)),
+            family=[one.report for one in self.sessions.family(session.key)],
         )

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from afk.config import Settings
-from afk.mail.errors import Misconfigured, Rejected
+from afk.mail.errors import Misconfigured
 from afk.protocol import Mode, ToolCall
 from afk.relay.core import Asks, Away, Outbox, Sessions
 from afk.relay.letters import agent as letters
@@ -117,7 +117,7 @@ class Tools:
         if self.away.is_on and self.settings.config:
             with self.transaction():
                 letter = letters.update(say, given.subject, given.message)
-                mail = self.outbox.notice(session_id, letter, by_agent=True)
+                mail = self.outbox.update(session_id, letter)
             result, will_arrive = await self._outcome(mail, "tool.notified", "tool.notifyQueued")
         session = self.sessions.get(session_id)
         if session.notified != will_arrive:
@@ -128,7 +128,7 @@ class Tools:
     async def _outcome(self, mail: Sent, sent: str, queued: str) -> tuple[str, bool]:
         """The tool's result, and whether the mail has gone or still will."""
         error = await self.sending.first_try(mail)
-        if isinstance(error, Rejected | Misconfigured):
+        if isinstance(error, Misconfigured):
             return f"[ERROR] The email was not sent: {error}", False
         return self.settings.text(queued if error else sent, reason=error), True
 

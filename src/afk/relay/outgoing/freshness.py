@@ -1,0 +1,52 @@
+"""Checks a mail against the state just before it goes, as it may have waited for hours."""
+
+from dataclasses import dataclass
+
+from afk.config import Settings
+from afk.relay.core import Asks, Away, Clients, Outbox, Sessions
+from afk.relay.letters import stops
+from afk.store.backlog import Backlog
+from afk.store.records import Sent, Session
+
+
+@dataclass
+class Freshness:
+    settings: Settings
+    backlog: Backlog
+    away: Away
+    clients: Clients
+    asks: Asks
+    sessions: Sessions
+    outbox: Outbox
+
+    def is_still_true(self, mail: Sent) -> bool:
+        if ask := self.asks.get(mail.ask):
+            return ask.state == "open"
+        if mail.waiting_reply:
+            return bool(self.backlog.pending.get(mail.waiting_reply))
+        if mail.stop:
+            session = self.sessions.get(mail.stop.session_id)
+            return self.away.is_on and mail.stop.phase in (session.phase, session.silence)
+        return True
+
+    def withdraw(self, mail: Sent) -> None:
+        mail.state = "dropped"
+        self.outbox.save(mail)
+        if mail.stop and not self.away.is_on:  # it is news again if they leave without seeing it
+            session = self.sessions.get(mail.stop.session_id)
+            session.told = [phase for phase in session.told if phase != mail.stop.phase]
+            session.state = "watched"
+            self.sessions.save(session)
+
+    def update(self, mail: Sent) -> None:
+        """Says what a reply will do, now that opencode may have closed or come back."""
+        say, session = self.settings.text, self.sessions.get(mail.session_id)
+        is_open = self._is_open(session)
+        if mail.stop and mail.stop.phase.kind == "gone":
+            kind = "back" if is_open else "gone"
+            self.outbox.rewrite(mail, stops.stop(say, kind, session.report))
+        elif not is_open and mail.letter.hint and not mail.notice:
+            mail.letter.hint = say("stop.closedHint")
+
+    def _is_open(self, session: Session) -> bool:
+        return not session.owner or self.clients.can_reach(session)
