@@ -5,6 +5,7 @@ import pytest
 
 from afk import config, paths
 from afk.errors import ConfigError
+from afk.sandbox.processes import wait_for
 
 LONG = {
     "imap": {"user": "me@qq.com", "password": "code"},
@@ -116,6 +117,14 @@ def test_a_file_as_people_write_it():
         (b'{"email": "me@qq.com"\n"password": "hush"}', "line 2"),
         ('{"password": "hush"}'.encode("utf-16"), "save it as UTF-8"),
         (LONG | {"imap": {"user": "me", "password": "hush", "host": " "}}, '"imap.host"'),
+        (LONG | {"passwordFile": "~.hush/pw"}, '"passwordFile" names the home of no known user'),
+        (LONG | {"passwordFile": "hush\0"}, '"passwordFile" must be one line'),
+        (LONG | {"caFile": "hush" * 100}, '"caFile" is too long'),
+        (LONG | {"caFile": "hush/" * 1000}, '"caFile" is too long'),
+        (LONG | {"caFile": "hush\ud800"}, '"caFile" holds half of a Unicode character'),
+        (LONG | {"tokenCommand": ["echo", "hush\0"]}, '"tokenCommand" must not hold a NUL'),
+        (LONG | {"recipient": "hush\0@b.test"}, '"recipient" is not one email address'),
+        (LONG | {"imap": LONG["imap"] | {"host": "hush..test"}}, '"imap.host" is not a host name'),
         (b"[]", "one JSON object"),
     ],
 )
@@ -124,3 +133,15 @@ def test_an_error_names_the_file_and_the_key_but_no_value(content, words):
         load(content)
     assert str(error.value).startswith(str(paths.config_file()))
     assert words in str(error.value) and "hush" not in str(error.value)
+
+
+def test_an_emoji_written_as_escapes_is_one_character():
+    assert load(LONG | {"messages": {"tool": {"modeOn": "👋"}}}).messages["tool"]["modeOn"] == "👋"
+
+
+def test_a_bad_edit_leaves_the_last_good_config_in_force(daemon):
+    daemon.configure(passwordFile="~.config/pw")
+    wait_for(lambda: '"passwordFile"' in daemon.status()["config"]["problem"])
+    daemon.write("hello")
+    wait_for(lambda: daemon.waiting() == ["hello"])
+    assert daemon.afk("status").stdout.count('"passwordFile"') == 1

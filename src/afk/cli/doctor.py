@@ -7,14 +7,18 @@ import socket
 import subprocess
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from afk import config as configuration
 from afk import endpoint, paths
-from afk.cli import install, link, logins, round_trip
+from afk.cli import install, link, logins, problems, round_trip, stored_mode
 from afk.config import Config
 from afk.errors import AfkError
+from afk.relay.core.clients import LEAST_OPENCODE
+from afk.store import files
+from afk.text import printable
 
 OLDEST_TESTED = (1, 19)
 
@@ -63,6 +67,14 @@ def _mail(config: Config) -> Iterator[Finding]:
         )
 
 
+def _no_daemon() -> Finding:
+    with suppress(files.Damaged):  # the daemon mends that when it starts
+        if stored_mode.is_on():
+            detail = "email mode is on, but the daemon is not running, so no mail goes or is heard"
+            return Finding("FAIL", "daemon", detail, "Run `afk on`, or `afk off` if you are back.")
+    return Finding("ok", "daemon", f"not running, and port {endpoint.port()} is free for it")
+
+
 def _daemon() -> Iterator[Finding]:
     existing = next(p for p in (paths.state_dir(), *paths.state_dir().parents) if p.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
@@ -71,13 +83,13 @@ def _daemon() -> Iterator[Finding]:
         status = link.call("GET", "/status")
     except link.NotRunning:
         socket.create_server((endpoint.host(), endpoint.port()), family=endpoint.family()).close()
-        yield Finding("ok", "daemon", f"not running, and port {endpoint.port()} is free for it")
+        yield _no_daemon()
         return
     yield Finding("ok", "daemon", f"afk {status['daemon']['version']} at {endpoint.url()}")
     if status["config"]["file"] != str(paths.config_file()):
         detail = f"it uses another config, {status['config']['file']}"
         yield Finding("warn", "daemon", detail, "Run `afk stop`, then `afk on` from this shell.")
-    for problem in filter(None, (status[part]["problem"] for part in ("daemon", "mailbox"))):
+    for problem in problems.of(status):
         yield Finding(
             "FAIL", "daemon", problem, "Mend that, then run `afk on` to try again at once."
         )
@@ -107,14 +119,17 @@ def _opencode() -> Iterator[Finding]:
         yield Finding("warn", "opencode", "is not on PATH", "See https://opencode.ai.")
         return
     said = subprocess.run([program, "--version"], capture_output=True, timeout=30).stdout
-    found = re.search(rb"(\d+)\.(\d+)\.\d+", said)
-    if found and (int(found[1]), int(found[2])) >= OLDEST_TESTED:
-        yield Finding("ok", "opencode", found[0].decode())
-    else:
-        detail = (
-            f"{found[0].decode() if found else 'this version'} is not one that afk is tested on"
-        )
+    if not (found := re.search(rb"(\d+)\.(\d+)\.(\d+)", said)):
+        yield Finding("warn", "opencode", "does not say its version", "Run `opencode upgrade`.")
+    elif tuple(map(int, found.groups())) < LEAST_OPENCODE:
+        least = ".".join(map(str, LEAST_OPENCODE))
+        detail = f"{found[0].decode()} is too old to take replies; afk needs {least} or later"
+        yield Finding("FAIL", "opencode", detail, "Run `opencode upgrade`.")
+    elif tuple(map(int, found.groups())) < OLDEST_TESTED:
+        detail = f"{found[0].decode()} is not one that afk is tested on"
         yield Finding("warn", "opencode", detail, "Run `opencode upgrade`.")
+    else:
+        yield Finding("ok", "opencode", found[0].decode())
 
 
 def _account(send_test: float | None) -> Iterator[Finding]:
@@ -123,9 +138,17 @@ def _account(send_test: float | None) -> Iterator[Finding]:
     yield from (Finding("warn", "config", warning, "Remove it.") for warning in warnings)
     yield from _privacy(config)
     yield from _mail(config)
-    if send_test is None:
+    if send_test is not None:
+        yield from _test_mail(config.recipient, send_test)
+
+
+def _test_mail(recipient: str, seconds: float) -> Iterator[Finding]:
+    try:
+        answer = round_trip.run(recipient, seconds)
+    except round_trip.Undelivered as error:
+        yield Finding("FAIL", "test mail", str(error), round_trip.UNDELIVERED_FIX)
         return
-    if not (answer := round_trip.run(config.recipient, send_test)):
+    if not answer:
         yield Finding(
             "FAIL", "test mail", "no reply came", "Look in the spam folders at both ends."
         )
@@ -157,7 +180,7 @@ def doctor(arguments: Namespace) -> int:
     failures = 0
     for finding in (finding for check in checks for finding in _guarded(*check)):
         failures += finding.level == "FAIL"
-        print(f"{finding.level:<4}  {finding.topic}: {finding.detail}", flush=True)
+        print(f"{finding.level:<4}  {finding.topic}: {printable(finding.detail)}", flush=True)
         if finding.fix:
             print(f"      fix: {finding.fix}")
     print("afk cannot work until the failures are fixed." if failures else "afk can work.")

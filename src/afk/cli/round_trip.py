@@ -7,8 +7,14 @@ from dataclasses import dataclass
 from afk import clock
 from afk.cli import link
 from afk.errors import AfkError
+from afk.text import printable
 
-WORTH_SAYING = ("from_the_owner", "not_automatic", "not_a_reaction", "not_a_bounce")
+WORTH_SAYING = ("from_the_owner", "not_automatic", "not_a_reaction")
+UNDELIVERED_FIX = "Check the address; `afk setup --recipient ADDRESS` changes it."
+
+
+class Undelivered(AfkError):
+    """The test mail was refused, or has bounced."""
 
 
 @dataclass
@@ -23,6 +29,8 @@ def _wait(key: str, seconds: float) -> Answer | None:
         probe = link.call("GET", f"/probe?key={key}")
         if probe["answeredBy"]:
             return Answer(probe["answeredBy"], probe["doubt"])
+        if probe["bounce"]:
+            raise Undelivered(f"the test mail bounced: {printable(probe['bounce'])}")
         for refused in link.call("GET", "/status")["refused"]:
             if refused["gate"] in WORTH_SAYING and refused["at"] > said_until:
                 said_until = refused["at"]
@@ -39,7 +47,7 @@ def run(recipient: str, seconds: float) -> Answer | None:
     probe = link.call("POST", "/probe")
     try:
         if probe["problem"]:
-            raise AfkError(f"the test mail was not sent: {probe['problem']}")
+            raise Undelivered(f"the test mail was not sent: {probe['problem']}")
         print(f"Sent a test mail to {recipient}. Reply to it with any text.", flush=True)
         return _wait(probe["key"], seconds)
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from afk import clock
-from afk.cli import link
+from afk.cli import link, problems
 from afk.store import files
 from afk.text import printable
 
@@ -29,17 +29,18 @@ def _joined(*parts: object) -> str:
 def _lines(status: dict[str, Any]) -> Iterator[str]:
     daemon, config = status["daemon"], status["config"]
     mailbox, outbox = status["mailbox"], status["outbox"]
+    wrong = problems.of(status)
     yield f"mode: {status['mode']}"
-    yield "daemon: " + _joined(
-        f"afk {daemon['version']}", f"pid {daemon['pid']}", daemon["problem"]
-    )
-    yield f"config: {config['problem'] or config['file']}"
+    if wrong:
+        yield from _listing("problems", wrong)
+    yield f"daemon: afk {daemon['version']}, pid {daemon['pid']}"
+    yield f"config: {config['file']}"
     yield from (f"  {warning}" for warning in config["warnings"])
     link_state = MAILBOX_STATES.get(mailbox["state"], mailbox["state"])
-    yield "mailbox: " + _joined(link_state, mailbox["name"], mailbox["problem"])
+    yield "mailbox: " + _joined(link_state, mailbox["name"])
     recipient = outbox["recipient"] and f"to {outbox['recipient']}"
-    yield "outbox: " + _joined(f"{outbox['queued']} queued", recipient, outbox["problem"])
-    if outbox["lastRejection"]:
+    yield "outbox: " + _joined(f"{outbox['queued']} queued", recipient)
+    if problems.is_news(outbox["lastRejection"], wrong):
         yield f"  last refused {outbox['lastRejection']}"
     yield f"keep awake: {status['keepAwake']}"
     yield from _listing(

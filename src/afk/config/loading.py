@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from afk import messages, paths
 from afk.config.model import Config, Tuning
 from afk.errors import ConfigError
 from afk.messages import Messages
+from afk.text import one_line
 
 MAX_BYTES = 100_000
 ENVIRONMENT = {
@@ -25,7 +27,10 @@ REMARKS = ("_", "$", "//", "#")
 
 def read_file(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MAX_BYTES:
+        found = path.stat()
+        if not stat.S_ISREG(found.st_mode):  # reading a pipe would never end
+            raise ConfigError(f"{path}: is not a file")
+        if found.st_size > MAX_BYTES:
             raise ConfigError(f"{path}: is over {MAX_BYTES:,} bytes")
         raw = json5.loads(path.read_text("utf-8-sig"), allow_duplicate_keys=False)
     except FileNotFoundError:
@@ -35,11 +40,23 @@ def read_file(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: is not UTF-8; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        where = str(error).replace("<string>:", "line ")
+        where = one_line(str(error).replace("<string>:", "line "))
         raise ConfigError(f"{path}: is not valid JSON: {where}") from None
     if not isinstance(raw, dict):
         raise ConfigError(f"{path}: must hold one JSON object")
     return raw
+
+
+def _whole(value: Any, key: str) -> Any:
+    """JSON spells an emoji as two escapes, which json5 leaves apart. One alone is no text."""
+    if isinstance(value, list):
+        return [_whole(item, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    try:
+        return value.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeDecodeError:
+        raise ValueError(f'"{key}" holds half of a Unicode character') from None
 
 
 def _keys_of(model: type[BaseModel]) -> dict[str, Any]:
@@ -56,21 +73,22 @@ def _folded(key: str) -> str:
 def _tidy(raw: Any, known: Any, trail: str, warnings: list[str]) -> Any:
     """Spells each key as afk does. A near miss is an error, as its value would be lost."""
     if not (isinstance(raw, dict) and isinstance(known, Mapping)):
-        return raw
+        return _whole(raw, trail.removesuffix("."))
     spellings = {_folded(key): key for key in known}
     tidied = {}
     for written, value in raw.items():
         if value is None or written.startswith(REMARKS):
             continue
+        shown = trail + one_line(written)
         if key := spellings.get(_folded(written)):
             if key in tidied:
                 raise ValueError(f'"{trail}{key}" is given twice')
             tidied[key] = _tidy(value, known[key], f"{trail}{key}.", warnings)
         elif near := difflib.get_close_matches(_folded(written), spellings, 1, cutoff=0.65):
             meant = trail + spellings[near[0]]
-            raise ValueError(f'unknown key "{trail}{written}"; did you mean "{meant}"?')
+            raise ValueError(f'unknown key "{shown}"; did you mean "{meant}"?')
         else:
-            warnings.append(f'unknown key "{trail}{written}" is ignored')
+            warnings.append(f'unknown key "{shown}" is ignored')
     return tidied
 
 

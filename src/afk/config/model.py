@@ -1,6 +1,7 @@
 """The config's keys, and the defaults that follow from the address."""
 
 import ipaddress
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -20,13 +21,14 @@ from afk import providers
 from afk.clock import DAY
 
 CLEAR_TEXT_PORTS = {25, 143, 587, 1025, 1143}
+LONGEST_PATH, LONGEST_NAME = 1023, 255  # in bytes, on macOS; Linux allows no less
 ADDRESS = re.compile(r"""[^\s@<>,;"\\]+@[^\s@<>,;"\\]+""")
 
 
 def address(text: str) -> str:
     """Also takes `Name <address>`, as copied from a mail app."""
     bare = text.strip().removesuffix(">").rpartition("<")[2].strip()
-    if bare and not ADDRESS.fullmatch(bare):
+    if bare and not (ADDRESS.fullmatch(bare) and bare.isprintable()):
         raise ValueError("is not one email address")
     return bare
 
@@ -35,6 +37,30 @@ def _one_line(text: str) -> str:
     if re.search(r"[\0\r\n]", text):
         raise ValueError("must be one line")
     return text
+
+
+def _file(path: Path) -> Path:
+    name = os.fsencode(_one_line(str(path)))
+    if len(name) > LONGEST_PATH or any(len(part) > LONGEST_NAME for part in name.split(b"/")):
+        raise ValueError("is too long for a file's name")
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError('names the home of no known user; yours is written "~/"') from None
+
+
+def _command(command: str | list[str] | None) -> str | list[str] | None:
+    if "\0" in "".join(command or ""):
+        raise ValueError("must not hold a NUL character")
+    return command
+
+
+def _host(host: str) -> str:
+    try:
+        host.encode("idna")  # as the resolver will
+    except UnicodeError:
+        raise ValueError("is not a host name") from None
+    return host
 
 
 def _listed(value: Any) -> Any:
@@ -47,13 +73,16 @@ def _language(value: Any) -> Any:
 
 
 Line = Annotated[str, AfterValidator(_one_line)]
+# An empty one must not fall back to QQ.
+Host = Annotated[Line, Field(min_length=1), AfterValidator(_host)]
 Address = Annotated[str, AfterValidator(address)]
 Addresses = Annotated[
     list[Address],
     BeforeValidator(_listed),
     AfterValidator(lambda addresses: [one.lower() for one in addresses if one]),
 ]
-File = Annotated[Path, AfterValidator(Path.expanduser)]
+File = Annotated[Path, AfterValidator(_file)]
+Command = Annotated[str | list[str] | None, AfterValidator(_command)]
 Wait = Annotated[int, Field(ge=0, le=365 * DAY)]
 Period = Annotated[int, Field(ge=1, le=365 * DAY)]
 
@@ -72,8 +101,8 @@ class Login(Section):
 
     password: SecretStr | None = None
     password_file: File | None = None
-    password_command: str | list[str] | None = None
-    token_command: str | list[str] | None = None
+    password_command: Command = None
+    token_command: Command = None
     ca_file: File | None = None
 
     @property
@@ -82,7 +111,7 @@ class Login(Section):
 
 
 class Server(Login):
-    host: Annotated[Line, Field(min_length=1)] = ""  # an empty one must not fall back to QQ
+    host: Host = ""
     port: Annotated[int, Field(ge=1, le=65535)] = 0
     secure: bool | None = None
     user: Line = ""

@@ -19,7 +19,7 @@ from afk.config import Server
 from afk.mail import access, errors
 from afk.mail import imap_syntax as syntax
 from afk.mail.errors import MailError, Misconfigured, Rejected
-from afk.mail.imap_syntax import Fetched, Mailbox
+from afk.mail.imap_syntax import Fetched, Listed, Mailbox
 
 # At DEBUG it logs passwords and every mail.
 logging.getLogger("aioimaplib").setLevel(logging.WARNING)
@@ -98,7 +98,8 @@ class Link:
     def __init__(self, server: Server, wire: _Wire, patience_s: float) -> None:
         self._server, self._wire, self._patience_s = server, wire, patience_s
         self._idle: Command | None = None
-        self._interrupted = False
+        self._interrupted = self._timed_out = False
+        self.has_left = False  # the folder that `select` opened
         self._capabilities: set[str] = set()
         # Whether a command may follow DONE at once. None until it has been seen to work.
         self.pipelines: bool | None = None
@@ -112,7 +113,12 @@ class Link:
                     async with asyncio.timeout(patience_s):
                         await self._wire.activity.wait()
         except TimeoutError:
+            self._timed_out = True
             raise MailError(f"{self._server} stopped answering") from None
+
+    @property
+    def is_broken(self) -> bool:
+        return self._timed_out or bool(self._wire.ending)
 
     def _check_open(self) -> None:
         if self._wire.ending:
@@ -207,12 +213,42 @@ class Link:
         command = await self._run("SELECT", quoted(syntax.folder_name(folder)))
         if command.response.result != "OK":
             raise Misconfigured(f'cannot open the "folder" {folder!r}: {_verdict(command)}')
+        self.has_left = False
+        return await self._opened(folder, command)
+
+    async def examine(self, listed_name: str) -> Mailbox:
+        """Opens a folder read-only. Even a refusal closes the one that was open."""
+        self.has_left = True
+        return await self._opened(listed_name, await self._require("EXAMINE", quoted(listed_name)))
+
+    async def _opened(self, folder: str, command: Command) -> Mailbox:
         self._wire.accounted = self._wire.exists  # the newest UID stands for them
         found = dict(re.findall(r"\[(UIDVALIDITY|UIDNEXT) (\d+)\]", _text(command).upper()))
         uid_next = int(found.get("UIDNEXT", 0))
-        newest = uid_next - 1 if uid_next else max(await self.search(after=0), default=0)
-        account = f"{self._server.user} {self._server.host} {folder}".lower()
-        return Mailbox(account, found.get("UIDVALIDITY", "0"), newest, bool(uid_next))
+        newest = uid_next - 1 if uid_next else await self._last_uid()
+        return Mailbox(self._account(folder), found.get("UIDVALIDITY", "0"), newest, bool(uid_next))
+
+    async def _last_uid(self) -> int:
+        """Asked by sequence number, so that the server need not list the whole folder."""
+        if not self._wire.exists:
+            return 0
+        answer = _text(await self._run("FETCH", str(self._wire.exists), "(UID)"))
+        uids = [int(uid) for uid in re.findall(r"(?i)\bUID (\d+)", answer)]
+        return max(uids or await self.search(after=0), default=0)
+
+    def _account(self, folder: str) -> str:
+        return f"{self._server.user} {self._server.host} {folder}".lower()
+
+    async def folders(self) -> list[Listed]:
+        return syntax.listed((await self._require("LIST", '""', '"*"')).response.lines[:-1])
+
+    async def status(self, listed_name: str) -> Mailbox | None:
+        """A folder that is not open. None if the server will not say, as 163 has no UIDNEXT."""
+        command = await self._run("STATUS", quoted(listed_name), "(UIDVALIDITY UIDNEXT)")
+        found = dict(re.findall(r"[( ](UIDVALIDITY|UIDNEXT) (\d+)", _text(command).upper()))
+        if not (uid_next := int(found.get("UIDNEXT", 0))) or "UIDVALIDITY" not in found:
+            return None
+        return Mailbox(self._account(listed_name), found["UIDVALIDITY"], uid_next - 1, True)
 
     async def search(self, after: int, since: int | None = None) -> list[int]:
         self._wire.accounted = self._wire.exists
@@ -237,7 +273,7 @@ class Link:
         return [mail for _, mail in numbered]
 
     async def _fetch(self, uids: list[int], section: str, limit: int) -> list[tuple[int, Fetched]]:
-        items = f"(UID RFC822.SIZE INTERNALDATE BODY.PEEK{section})"
+        items = f"(UID FLAGS RFC822.SIZE INTERNALDATE BODY.PEEK{section})"
         command = await self._run("UID FETCH", syntax.uid_set(uids), items)
         if command.response.result != "OK":
             kind = MailError if _is_busy(command) else Rejected

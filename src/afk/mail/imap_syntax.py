@@ -13,6 +13,12 @@ from afk import clock
 
 Folder = Literal["watched", "junk", "archive"]
 
+QUOTED = r'"(?:[^"\\]|\\.)*"'
+LIST_ANSWER = re.compile(
+    rf"\* LIST \((?P<flags>[^)]*)\) (?:NIL|(?P<delimiter>{QUOTED})) (?P<name>{QUOTED}|\S+)",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Fetched:
@@ -22,6 +28,7 @@ class Fetched:
     data: bytes
     whole: bool
     folder: Folder = "watched"
+    is_draft: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,13 @@ class Mailbox:
     uid_validity: str
     newest_uid: int
     has_uid_next: bool
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str  # as the server spells it
+    delimiter: str
+    flags: frozenset[str]  # in lower case
 
 
 def folder_name(name: str) -> str:
@@ -63,8 +77,8 @@ def date(moment: int) -> str:
     return f"{int(day):02}-{month}-{year}"
 
 
-def fetched(lines: list[bytes | bytearray], limit: int) -> dict[int, tuple[int, Fetched]]:
-    """By UID, each mail with its sequence number. A literal is a bytearray among the lines."""
+def _entries(lines: list[bytes | bytearray]) -> list[list[bytes]]:
+    """Each answer's text and its literal, which is a bytearray among the lines."""
     entries: list[list[bytes]] = [[b"", b""]]
     for line in lines:
         if isinstance(line, bytearray):
@@ -73,12 +87,34 @@ def fetched(lines: list[bytes | bytearray], limit: int) -> dict[int, tuple[int, 
             entries.append([line, b""])
         else:
             entries[-1][0] += line
+    return entries
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text.startswith('"') else text
+
+
+def listed(lines: list[bytes | bytearray]) -> list[Listed]:
+    found = []
+    for raw, literal in _entries(lines):
+        if parts := LIST_ANSWER.match(raw.decode(errors="replace")):
+            name = literal.decode(errors="replace") or _unquoted(parts["name"])
+            delimiter, flags = _unquoted(parts["delimiter"] or ""), parts["flags"].lower().split()
+            if name.isprintable():  # it goes back to the server inside a command
+                found.append(Listed(name, delimiter, frozenset(flags)))
+    return found
+
+
+def fetched(lines: list[bytes | bytearray], limit: int) -> dict[int, tuple[int, Fetched]]:
+    """By UID, each mail with its sequence number."""
     found = {}
-    for raw, data in entries:
+    for raw, data in _entries(lines):
         attributes = raw.decode(errors="replace").upper()
         numbers = dict(re.findall(r"(^\*|\bUID|RFC822\.SIZE) (\d+)", attributes))
         if "BODY[" in attributes and "UID" in numbers:  # else an unasked flag change
             uid, size = int(numbers["UID"]), int(numbers.get("RFC822.SIZE", len(data)))
-            mail = Fetched(uid, size, _arrival(attributes), data, len(data) < limit)
+            is_draft = bool(re.search(r"FLAGS \([^)]*\\DRAFT\b", attributes))
+            arrived, whole = _arrival(attributes), len(data) < limit
+            mail = Fetched(uid, size, arrived, data, whole, is_draft=is_draft)
             found[uid] = (int(numbers["*"]), mail)
     return found

@@ -53,7 +53,11 @@ def _log_in(draft: Draft, flags: Namespace, prompts: bool) -> None:
 
 
 def _test(draft: Draft, flags: Namespace, prompts: bool) -> bool:
-    answer = round_trip.run(draft.resolve().recipient, flags.wait)
+    try:
+        answer = round_trip.run(draft.resolve().recipient, flags.wait)
+    except round_trip.Undelivered as error:
+        print(f"Failed: {error}\nFix: {round_trip.UNDELIVERED_FIX}")
+        return False
     if not answer:
         print(
             "No reply came. Look in the spam folders at both ends; `afk status` shows refused mail."
