@@ -39,7 +39,7 @@ def _one_line(text: str) -> str:
     return text
 
 
-def _file(path: Path) -> Path:
+def checked_file(path: Path) -> Path:
     name = os.fsencode(_one_line(str(path)))
     if len(name) > LONGEST_PATH or any(len(part) > LONGEST_NAME for part in name.split(b"/")):
         raise ValueError("is too long for a file's name")
@@ -81,7 +81,7 @@ Addresses = Annotated[
     BeforeValidator(_listed),
     AfterValidator(lambda addresses: [one.lower() for one in addresses if one]),
 ]
-File = Annotated[Path, AfterValidator(_file)]
+File = Annotated[Path, AfterValidator(checked_file)]
 Command = Annotated[str | list[str] | None, AfterValidator(_command)]
 Wait = Annotated[int, Field(ge=0, le=365 * DAY)]
 Period = Annotated[int, Field(ge=1, le=365 * DAY)]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from afk import providers
 from afk.cli.setup.draft import SECRETS, SERVERS, Draft
+from afk.config.model import checked_file
 from afk.errors import AfkError
 
 HOSTS_OF_DOMAINS = {p.name.split()[0].lower(): p for p in reversed(providers.PROVIDERS)}
@@ -45,7 +46,11 @@ def _set_provider(draft: Draft, name: str) -> None:
 
 def _set_ca_file(draft: Draft, name: str) -> None:
     if name:
-        if not (file := Path(name).expanduser().absolute()).is_file():
+        try:
+            file = checked_file(Path(name)).absolute()
+        except ValueError as error:
+            raise AfkError(f"{name!r} {error}") from None
+        if not file.is_file():
             raise AfkError(f"there is no file {file}")
         draft.keys["caFile"] = str(file)
 
