@@ -104,3 +104,14 @@ def test_running_it_again_edits_the_originals_long_form(home):
         home.config["tuning"],
     )
     assert home.afk("doctor").returncode == 0
+
+
+@pytest.mark.parametrize("command", [["setup", "--email", USER], ["doctor", "--send-test"]])
+def test_a_bounce_is_shown_at_once_and_spam_is_not_blamed(home, command):
+    pipes = {"stdout": subprocess.PIPE, "text": True}
+    home.configure(recipient="typo@example.org")
+    with subprocess.Popen([*home.command, *command, "--wait", "20"], env=home.env, **pipes) as run:
+        home.imap.deliver(bounce_of(home.smtp.wait_for("test mail")))
+        shown = run.stdout.read()
+    assert run.returncode == 1 and "the test mail bounced" in shown
+    assert "5.1.1" in shown and "spam" not in shown

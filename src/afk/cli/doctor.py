@@ -177,9 +177,12 @@ def doctor(arguments: Namespace) -> int:
         ("plugin", _plugin(), "Run `afk install`."),
         ("opencode", _opencode(), "Check that `opencode --version` runs."),
     )
-    failures = 0
+    failures: list[str] = []
     for finding in (finding for check in checks for finding in _guarded(*check)):
-        failures += finding.level == "FAIL"
+        if finding.level == "FAIL":
+            if any(said in finding.detail for said in failures):  # the daemon has met it too
+                continue
+            failures.append(finding.detail)
         print(f"{finding.level:<4}  {finding.topic}: {printable(finding.detail)}", flush=True)
         if finding.fix:
             print(f"      fix: {finding.fix}")
