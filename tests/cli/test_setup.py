@@ -106,12 +106,39 @@ def test_running_it_again_edits_the_originals_long_form(home):
     assert home.afk("doctor").returncode == 0
 
 
+BOUNCE = b"""\
+From: MAILER-DAEMON@example.test
+Subject: Undelivered Mail Returned to Sender
+Message-ID: <bounce@example.test>
+Content-Type: multipart/report; report-type=delivery-status; boundary=part
+
+--part
+
+Your message could not be delivered.
+--part
+Content-Type: message/delivery-status
+
+Reporting-MTA: dns; example.test
+
+Final-Recipient: rfc822; typo@example.org
+Action: failed
+Status: 5.1.1
+Diagnostic-Code: smtp; 550 5.1.1 no such user
+
+--part
+Content-Type: message/rfc822
+
+%s
+--part--
+"""
+
+
 @pytest.mark.parametrize("command", [["setup", "--email", USER], ["doctor", "--send-test"]])
 def test_a_bounce_is_shown_at_once_and_spam_is_not_blamed(home, command):
     pipes = {"stdout": subprocess.PIPE, "text": True}
     home.configure(recipient="typo@example.org")
     with subprocess.Popen([*home.command, *command, "--wait", "20"], env=home.env, **pipes) as run:
-        home.imap.deliver(bounce_of(home.smtp.wait_for("test mail")))
+        home.imap.deliver(BOUNCE % home.smtp.wait_for("test mail").as_bytes())
         shown = run.stdout.read()
     assert run.returncode == 1 and "the test mail bounced" in shown
     assert "5.1.1" in shown and "spam" not in shown
