@@ -11,6 +11,7 @@ from afk.sandbox.processes import wait_for
 from tests.support.bench import other_mail
 
 OFTEN = {"idleRenewMs": 100, "autoIdleDelayMs": 20}
+VOUCHED = {"Authentication_Results": "mx.example.test; dmarc=pass header.from=example.test"}
 
 
 def create(home, *names):
@@ -57,7 +58,7 @@ def test_which_folders_are_looked_in(answer, expected):
 
 def test_replies_are_heard_there_and_nothing_else_is_downloaded_or_changed(away, proxy):
     for folder in ("Junk", "Archive"):
-        away.imap.deliver(other_mail(500_000), away.mail(folder), folder=folder)
+        away.imap.deliver(other_mail(500_000), away.mail(folder, **VOUCHED), folder=folder)
     heard(away, "Junk", "Archive")
     stream = away.listen()
     assert {stream.take()["body"] for _ in range(2)} == {"Junk", "Archive"}
@@ -69,11 +70,22 @@ def test_replies_are_heard_there_and_nothing_else_is_downloaded_or_changed(away,
     assert len(proxy.sent("EXAMINE")) == opened
 
 
+def test_a_reply_in_junk_that_nobody_vouches_for_is_held(away):
+    away.imap.deliver(away.mail("doubtful"), folder="Junk")
+    wait_for(lambda: [ask["kind"] for ask in away.status()["asks"]] == ["held"])
+    assert not away.waiting()
+
+
 def test_a_draft_never_counts_and_an_archived_reply_counts_once(away, proxy):
     with away.imap.session() as app:
         for folder in ("INBOX", "Junk", "Archive"):
-            app.append(folder, r"(\Draft)", imaplib.Time2Internaldate(time.time()), away.mail("no"))
-    away.imap.deliver(reply := away.mail("sent"))
+            app.append(
+                folder,
+                r"(\Draft)",
+                imaplib.Time2Internaldate(time.time()),
+                away.mail("no", **VOUCHED),
+            )
+    away.imap.deliver(reply := away.mail("sent", **VOUCHED))
     heard(away, "sent")
     away.imap.deliver(reply, folder="Archive")
     another_look(proxy)
@@ -89,8 +101,8 @@ def test_the_first_look_replays_nothing_and_each_connect_looks_once(home, proxy)
     assert len(proxy.sent(" LIST ")) == 1  # the mode is off, and no ask is open
     home.stop()
     create(home, "Spam")
-    home.imap.deliver(home.mail("old"), arrived=time.time() - 3600, folder="Spam")
-    home.imap.deliver(home.mail("new"), folder="Spam")
+    home.imap.deliver(home.mail("old", **VOUCHED), arrived=time.time() - 3600, folder="Spam")
+    home.imap.deliver(home.mail("new", **VOUCHED), folder="Spam")
     home.start()
     heard(home, "new")
 
@@ -130,7 +142,7 @@ def test_a_folder_that_fails_blocks_nothing_and_is_read_once_it_works(away, prox
     wait_for(lambda: len(proxy.connections) == 2)
     proxy.on_command = fail
     for folder in ("Junk", "Archive", "INBOX"):
-        away.imap.deliver(away.mail(folder), folder=folder)
+        away.imap.deliver(away.mail(folder, **VOUCHED), folder=folder)
     heard(away, "Archive", "INBOX")
     another_look(proxy)
     proxy.on_command = lambda _, line: line
@@ -145,7 +157,7 @@ def test_a_server_without_idle_or_uidnext_is_looked_through_less_often_than_poll
     home.start()
     home.switch("on")
     another_look(proxy)
-    home.imap.deliver(home.mail("junk"), folder="Junk")
+    home.imap.deliver(home.mail("junk", **VOUCHED), folder="Junk")
     home.write("inbox")
     heard(home, "junk", "inbox")
     assert len(proxy.sent(" LIST ")) < len(proxy.sent("NOOP")) / 2

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from afk import config as configuration
 from afk import endpoint, paths
-from afk.cli import install, link, logins, problems, round_trip, stored_mode
+from afk.cli import install, link, logins, round_trip, stored_mode
 from afk.config import Config
 from afk.errors import AfkError
 from afk.relay.core.clients import LEAST_OPENCODE
@@ -89,7 +89,7 @@ def _daemon() -> Iterator[Finding]:
     if status["config"]["file"] != str(paths.config_file()):
         detail = f"it uses another config, {status['config']['file']}"
         yield Finding("warn", "daemon", detail, "Run `afk stop`, then `afk on` from this shell.")
-    for problem in problems.of(status):
+    for problem in status["problems"]:
         yield Finding(
             "FAIL", "daemon", problem, "Mend that, then run `afk on` to try again at once."
         )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from afk import clock
-from afk.cli import link, problems
+from afk.cli import link
 from afk.store import files
 from afk.text import printable
 
@@ -29,10 +29,10 @@ def _joined(*parts: object) -> str:
 def _lines(status: dict[str, Any]) -> Iterator[str]:
     daemon, config = status["daemon"], status["config"]
     mailbox, outbox = status["mailbox"], status["outbox"]
-    wrong = problems.of(status)
+    problems = status["problems"]
     yield f"mode: {status['mode']}"
-    if wrong:
-        yield from _listing("problems", wrong)
+    if problems:
+        yield from _listing("problems", problems)
     yield f"daemon: afk {daemon['version']}, pid {daemon['pid']}"
     yield f"config: {config['file']}"
     yield from (f"  {warning}" for warning in config["warnings"])
@@ -40,7 +40,8 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
     yield "mailbox: " + _joined(link_state, mailbox["name"])
     recipient = outbox["recipient"] and f"to {outbox['recipient']}"
     yield "outbox: " + _joined(f"{outbox['queued']} queued", recipient)
-    if problems.is_news(outbox["lastRejection"], wrong):
+    reason = outbox["lastRejection"].partition(": ")[2]  # after its time
+    if reason and not any(reason in problem for problem in problems):
         yield f"  last refused {outbox['lastRejection']}"
     yield f"keep awake: {status['keepAwake']}"
     yield from _listing(
