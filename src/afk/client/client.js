@@ -4,10 +4,11 @@ import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Link, reason } from "./link.js"
 import { Mirror } from "./mirror.js"
+import { cutReport } from "./sizes.js"
 import { until } from "./turns.js"
 import { post } from "./wire.js"
 
-/** @import { Host, Offer } from "./types.js" */
+/** @import { Answer, Host, Offer } from "./types.js" */
 
 const FIRST_CONTACT_MS = 1500
 const LAST_REPORT_MS = 1000
@@ -20,8 +21,8 @@ export class Client {
   #firstContact
   /** @type {Promise<unknown>} */
   #work = Promise.resolve()
-  /** Deliveries that are done but perhaps not acked. @type {Set<string>} */
-  #unacked = new Set()
+  /** Deliveries that are done but perhaps not acked, with their outcomes. @type {Map<string, object>} */
+  #unacked = new Map()
 
   /** @param {Host} host @param {string[]} command */
   constructor(host, command) {
@@ -46,9 +47,11 @@ export class Client {
 
   /** @param {string} name @param {any} data */
   #handle(name, data) {
-    if (name === "connected") this.mirror.flush(true)
-    else if (name === "mode") this.#notice = data.notice
-    else if (name === "stopped") this.#notice = ""
+    if (name === "connected") this.mirror.reporter.flush(true)
+    else if (name === "mode") {
+      this.#notice = data.notice
+      this.mirror.reporter.outputReportMs = data.outputReportMs
+    } else if (name === "stopped") this.#notice = ""
     else if (name === "trouble") this.#host.toast(data, false).catch(() => {})
     else if (name === "delivery") this.#inTurn(() => this.#deliver(data))
   }
@@ -63,39 +66,50 @@ export class Client {
   async #deliver(offer) {
     const claim = { uid: offer.uid, sessionID: offer.sessionID, instanceId: this.#id }
     if (!(await post("/claim", claim)).claimed) return
-    const outcome = await this.#carryOut(offer).catch((error) => ({
-      reason: "failed",
-      detail: reason(error),
-    }))
-    await post("reason" in outcome ? "/decline" : "/ack", { ...claim, ...outcome })
+    const outcome =
+      this.#unacked.get(offer.key) ??
+      (await this.#carryOut(offer).catch((error) => ({ reason: "failed", detail: reason(error) })))
+    const isDone = !("reason" in outcome)
+    if (isDone) this.#unacked.set(offer.key, outcome)
+    await post(isDone ? "/ack" : "/decline", { ...claim, ...outcome })
     this.#unacked.delete(offer.key)
   }
 
   /** @param {Offer} offer @returns {Promise<object>} the rest of an ack or, with a reason, a decline */
   async #carryOut(offer) {
     const host = this.#host
-    if (this.#unacked.has(offer.key)) return {}
-    if (offer.answer) {
-      const open = this.mirror.isAsking(offer.answer.sessionID, offer.answer.promptId)
-      if (!(open && (await host.answer(offer.answer, offer.texts.join("\n\n")))))
-        return { reason: "stale" }
-    } else {
-      const directory = offer.directory || (await host.describe(offer.sessionID))?.directory
-      if (!directory) return { reason: "missing" }
-      if (directory !== host.directory) return { reason: "elsewhere", directory }
-      if (offer.command === "new") {
-        const id = await host.create(offer)
-        await this.#inject(id, offer)
-        return { created: await this.mirror.described(id) }
-      }
-      if (offer.command === "stop" || offer.interrupt) {
-        await host.abort(offer.sessionID)
-        await until(() => !this.mirror.isBusy(offer.sessionID))
-      }
-      if (!offer.command) await this.#inject(offer.sessionID, offer)
+    if (offer.answer) return (await this.#answer(offer, offer.answer)) ? {} : { reason: "stale" }
+    const directory = offer.directory || (await host.describe(offer.sessionID))?.directory
+    if (!directory) return { reason: "missing" }
+    if (directory !== host.directory) return { reason: "elsewhere", directory }
+    if (offer.command === "new") {
+      const id = await host.create(offer)
+      await this.#inject(id, offer)
+      return { created: cutReport(await this.mirror.described(id)) }
     }
-    this.#unacked.add(offer.key)
+    if (offer.command === "stop" || offer.interrupt) {
+      await host.abort(offer.sessionID)
+      await until(() => !this.mirror.isBusy(offer.sessionID))
+    }
+    if (offer.command === "stop") return { unread: await host.takeUnread(offer.sessionID) }
+    await this.#inject(offer.sessionID, offer)
     return {}
+  }
+
+  /** False if the prompt is no longer open. @param {Offer} offer @param {Answer} answer */
+  async #answer(offer, answer) {
+    if (!this.mirror.isAsking(answer.sessionID, answer.promptId)) return false
+    const text = offer.texts.join("\n\n")
+    const permissions = this.mirror
+      .get(answer.sessionID)
+      .prompts.filter((prompt) => prompt.kind === "permission")
+    const endsTheTurn = answer.decision === "reject" && permissions.length > 1
+    if (!(endsTheTurn && text) || offer.mayInject === false) return this.#host.answer(answer, text)
+    // opencode rejects the other permissions too, and then no model call reads a reject's text.
+    // So the text goes as a reply, which starts the next turn.
+    await this.#inject(offer.sessionID, offer)
+    await this.#host.answer(answer, "")
+    return true
   }
 
   /** An image that opencode cannot decode fails the whole message. @param {string} id @param {Offer} offer */
@@ -125,13 +139,13 @@ export class Client {
   async callTool(name, args, sessionID) {
     try {
       await this.#firstContact
-      await this.mirror.flush()
+      await this.mirror.reporter.flush()
       const known = await this.mirror.described(sessionID)
       const call = {
         instanceId: this.#id,
         name,
         arguments: args,
-        session: known.directory ? known : null,
+        session: known.directory ? cutReport(known) : null,
       }
       return (await this.#link.call("/tool", call)).result
     } catch (error) {
@@ -145,7 +159,7 @@ export class Client {
   }
 
   async sendLastReport() {
-    await Promise.race([this.mirror.flush(), sleep(LAST_REPORT_MS, 0, { ref: false })])
+    await Promise.race([this.mirror.reporter.flush(), sleep(LAST_REPORT_MS, 0, { ref: false })])
   }
 
   async close() {

@@ -1,25 +1,28 @@
 // What this client knows of its sessions, kept in step with the daemon.
 
-import { Refused } from "./wire.js"
+import { Reporter } from "./reporter.js"
+import { cutPrompt } from "./sizes.js"
 
-/** @import { Activity, Host, Permission, Questions, SessionReport } from "./types.js" */
+/** @import { Activity, Host, Permission, Questions, Running, SessionReport } from "./types.js" */
 
-const RETRY_MS = 1000
+const WHAT_CHARACTERS = 1000
 
 export class Mirror {
   /** @type {Map<string, SessionReport & {textOf?: string, retryingSince?: number}>} */
   #sessions = new Map()
-  /** @type {Set<string>} */
-  #unsent = new Set()
-  #sending = Promise.resolve()
+  /** Tool calls under way, by session and call. @type {Map<string, Map<string, Running>>} */
+  #calls = new Map()
   #closed = false
   #host
-  #send
 
   /** @param {Host} host @param {(sessions: SessionReport[]) => Promise<unknown>} send */
   constructor(host, send) {
     this.#host = host
-    this.#send = send
+    this.reporter = new Reporter(this, send)
+  }
+
+  ids() {
+    return [...this.#sessions.keys()]
   }
 
   /** @param {string} id */
@@ -50,8 +53,33 @@ export class Mirror {
   change(id, changes) {
     if (this.#closed) return
     Object.assign(this.get(id), changes)
-    this.#unsent.add(id)
-    if (this.#unsent.size === 1) this.flush()
+    this.reporter.now(id)
+  }
+
+  /** A sign that the session is not hung. These are many, so their report waits. @param {string} id */
+  progressed(id) {
+    if (this.#closed || !this.isBusy(id)) return
+    this.get(id).outputAt = Date.now()
+    this.reporter.later(id)
+  }
+
+  /** @param {string} id @param {string} callID @param {string} tool @param {any} input */
+  called(id, callID, tool, input) {
+    const calls = this.#calls.get(id) ?? new Map()
+    if (calls.has(callID)) return
+    const { command, filePath, path, url, description, pattern } = input ?? {}
+    const what = [command, filePath, url, description, pattern, path].find(
+      (v) => typeof v === "string",
+    )
+    calls.set(callID, { tool, what: what?.slice(0, WHAT_CHARACTERS), since: Date.now() })
+    this.#calls.set(id, calls)
+    this.get(id).running = [...calls.values()]
+  }
+
+  /** @param {string} id @param {string} callID */
+  returned(id, callID) {
+    const calls = this.#calls.get(id)
+    if (calls?.delete(callID)) this.get(id).running = [...calls.values()]
   }
 
   /** @param {string} id */
@@ -80,9 +108,10 @@ export class Mirror {
     this.change(id, { activity: "retrying", since, problem, nextTry: Math.round(nextTry) })
   }
 
-  /** No prompt outlives its turn. @param {string} id @param {Activity} activity */
+  /** No prompt or call outlives its turn. @param {string} id @param {Activity} activity */
   ended(id, activity, problem = "") {
-    this.change(id, { activity, problem, since: Date.now(), prompts: [] })
+    this.#calls.delete(id)
+    this.change(id, { activity, problem, since: Date.now(), prompts: [], running: [] })
   }
 
   /** @param {string} id @param {string} messageID @param {string} text */
@@ -95,7 +124,7 @@ export class Mirror {
 
   /** @param {string} id @param {Permission | Questions} prompt */
   asked(id, prompt) {
-    this.change(id, { prompts: [...this.get(id).prompts, prompt] })
+    this.change(id, { prompts: [...this.get(id).prompts, cutPrompt(prompt)] })
   }
 
   /** @param {string} id @param {string} promptID */
@@ -111,22 +140,5 @@ export class Mirror {
   /** opencode goes on to abort its turns as it exits, which must not read as the user's abort. */
   close() {
     this.#closed = true
-  }
-
-  /** Sends what has changed or, after a connect, everything. */
-  flush(everything = false) {
-    this.#sending = this.#sending.then(async () => {
-      const ids = [...(everything ? this.#sessions.keys() : this.#unsent)]
-      this.#unsent.clear()
-      try {
-        if (everything || ids.length)
-          await this.#send(await Promise.all(ids.map((id) => this.described(id))))
-      } catch (error) {
-        if (error instanceof Refused && error.status < 500) return // it would be refused again
-        for (const id of ids) this.#unsent.add(id)
-        if (!this.#closed) setTimeout(() => this.flush(everything), RETRY_MS).unref()
-      }
-    })
-    return this.#sending
   }
 }

@@ -8,9 +8,10 @@ export interface Permission {
   action: string
   command?: string
   targets: string[]
-  changes: { path: string; diff?: string }[]
+  changes: { path: string; diff?: string; leftOut?: number }[]
   details: object
   always: string[]
+  leftOut?: number
 }
 
 export interface Questions {
@@ -31,6 +32,12 @@ export interface SessionFacts {
   todos?: { text: string; status: string }[]
 }
 
+export interface Running {
+  tool: string
+  what?: string
+  since: number
+}
+
 export interface SessionReport extends Partial<SessionFacts> {
   id: string
   activity: Activity
@@ -41,6 +48,8 @@ export interface SessionReport extends Partial<SessionFacts> {
   lastText?: string
   lastTool?: string
   typedAt?: number
+  outputAt?: number
+  running?: Running[]
 }
 
 export interface Answer {
@@ -55,9 +64,12 @@ export interface Offer {
   sessionID: string
   key: string
   command?: "new" | "answer" | "stop"
+  /** The reply as the user wrote it; `texts` is what the agent gets. */
+  body: string
   texts: string[]
   images?: { path: string; mime: string }[]
   interrupt?: boolean
+  mayInject?: boolean
   title?: string
   directory?: string
   answer?: Answer
@@ -73,6 +85,8 @@ export interface Host {
   inject(sessionID: string, offer: Offer): Promise<void>
   /** Starts a turn on an injected reply that an idle session has not taken up. */
   wake(sessionID: string): Promise<void>
+  /** The bodies of injected replies that no turn has read. They no longer wake the session. */
+  takeUnread(sessionID: string): Promise<string[]>
   create(offer: Offer): Promise<string>
   /** False if the prompt is no longer open. */
   answer(answer: Answer, text: string): Promise<boolean>

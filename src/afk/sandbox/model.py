@@ -38,8 +38,8 @@ class Request:
         ]
 
 
-# A string is said. A function may block, and gives the step to take.
-Step = str | Call | Fail | Callable[[Request], "Step"]
+# A string is said, and a list of calls is made at once. A function may block, and gives the step.
+Step = str | Call | list[Call] | Fail | Callable[[Request], "Step"]
 
 
 class Model:
@@ -67,7 +67,7 @@ class Model:
         self._server.shutdown()
         self._server.socket.close()
 
-    def _next_step(self, session_id: str, request: Request) -> str | Call | Fail:
+    def _next_step(self, session_id: str, request: Request) -> str | Call | list[Call] | Fail:
         if not request.body.get("tools"):
             return "A title"
         if session_id not in self.scripts:
@@ -96,13 +96,19 @@ class Model:
         http.wfile.write(text.encode())
 
 
-def _stream(step: str | Call) -> str:
-    delta: dict[str, Any] = {"role": "assistant", "content": step}
-    if isinstance(step, Call):
-        function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
-        call = {"index": 0, "id": uuid.uuid4().hex, "type": "function", "function": function}
-        delta = {"role": "assistant", "tool_calls": [call]}
-    finish = "tool_calls" if isinstance(step, Call) else "stop"
+def _tool_call(index: int, call: Call) -> dict[str, Any]:
+    function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+    return {"index": index, "id": uuid.uuid4().hex, "type": "function", "function": function}
+
+
+def _stream(step: str | Call | list[Call]) -> str:
+    delta: dict[str, Any] = {"role": "assistant"}
+    if isinstance(step, str):
+        delta["content"], finish = step, "stop"
+    else:
+        calls = step if isinstance(step, list) else [step]
+        delta["tool_calls"] = [_tool_call(index, call) for index, call in enumerate(calls)]
+        finish = "tool_calls"
     choices = ({"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": finish})
     events = [json.dumps({"id": "1", "choices": [choice]}) for choice in choices]
     return "".join(f"data: {event}\n\n" for event in (*events, "[DONE]"))

@@ -33,6 +33,13 @@ export function translator(mirror, onIdle) {
     onIdle(id)
   }
 
+  /** @param {string} id @param {any} part */
+  function toolChanged(id, { id: partID, tool, state }) {
+    if (state.status === "pending") mirror.get(id).lastTool = tool
+    else if (state.status === "running") mirror.called(id, partID, tool, state.input)
+    else mirror.returned(id, partID)
+  }
+
   /** @type {Record<string, (id: string, data: any) => void>} */
   const handlers = {
     "session.status"(id, { status }) {
@@ -59,13 +66,16 @@ export function translator(mirror, onIdle) {
     },
     "message.part.updated"(id, { part }) {
       if (!mirror.isBusy(id)) return
+      // The user's own parts, a reply among them, have no time and are no progress.
+      if (["text", "file"].includes(part.type) && !part.time) return
+      mirror.progressed(id)
       if (part.type === "step-start") {
         errors.delete(id)
         mirror.answering(id)
-      } else if (part.type === "tool" && part.state.status === "pending")
-        mirror.get(id).lastTool = part.tool
-      else if (part.type === "text" && part.time?.end) mirror.wrote(id, part.messageID, part.text)
+      } else if (part.type === "tool") toolChanged(id, part)
+      else if (part.type === "text" && part.time.end) mirror.wrote(id, part.messageID, part.text)
     },
+    "message.part.delta": (id) => mirror.progressed(id),
     "todo.updated": (id, data) => mirror.change(id, { todos: todos(data.todos) }),
     "permission.asked": (id, asked) => mirror.asked(id, permission(asked)),
     "question.asked"(id, asked) {

@@ -8,11 +8,14 @@ import { messageID, until } from "../turns.js"
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Answer, Host, Offer } from "../types.js" */
 
+/** How many messages, besides afk's, are searched for replies that no turn has read. */
+const RECENT_MESSAGES = 50
+
 /** @implements {Host} */
 export class Opencode1 {
   storage = "opencode-1"
-  /** Sessions with a stored reply that no turn may have taken up. @type {Set<string>} */
-  unanswered = new Set()
+  /** The bodies of stored replies that no turn may have taken up, by session and message. @type {Map<string, Map<string, string>>} */
+  #unanswered = new Map()
   #http
   #mirror
   /** @type {string | undefined} */
@@ -30,7 +33,7 @@ export class Opencode1 {
 
   /**
    * Undefined for a 404.
-   * @param {"get" | "post"} method @param {string} url @param {object} [more] @returns {Promise<any>}
+   * @param {"get" | "post" | "delete"} method @param {string} url @param {object} [more] @returns {Promise<any>}
    */
   async #call(method, url, more) {
     const { data, error, response } = await this.#http[method]({ url, ...more })
@@ -89,20 +92,45 @@ export class Opencode1 {
       const body = { ...(await this.#settingsOf(id)), ...message }
       await this.#call("post", `/session/${id}/message`, { body })
     }
-    this.unanswered.add(id)
+    const replies = this.#unanswered.get(id) ?? new Map()
+    this.#unanswered.set(id, replies.set(messageID(offer), offer.body))
     await this.wake(id)
   }
 
   /** Starts a turn on a stored reply. A busy session is asked again when it is idle. @param {string} id */
   async wake(id) {
-    if (this.#mirror().isBusy(id) || !this.unanswered.delete(id)) return
-    const [last] =
-      (await this.#call("get", `/session/${id}/message`, { query: { limit: 1 } })) ?? []
+    if (this.#mirror().isBusy(id) || !this.#unanswered.delete(id)) return
+    const [last] = await this.#lastMessages(id, 1)
     if (last?.info.role !== "user") return
     const { since } = this.#mirror().get(id)
     const body = { ...(await this.#settingsOf(id)), parts: [] }
     await this.#call("post", `/session/${id}/prompt_async`, { body })
     await until(() => this.#mirror().get(id).since !== since) // or the next reply would wake it too
+  }
+
+  /** @param {string} id @param {number} limit @returns {Promise<any[]>} */
+  async #lastMessages(id, limit) {
+    return (await this.#call("get", `/session/${id}/message`, { query: { limit } })) ?? []
+  }
+
+  /** @param {string} id */
+  async takeUnread(id) {
+    const replies = this.#unanswered.get(id)
+    if (!replies) return []
+    this.#unanswered.delete(id)
+    const recent = (await this.#lastMessages(id, replies.size + RECENT_MESSAGES)).map(
+      ({ info }) => info,
+    )
+    // An answer's parent is the newest message that the model was given.
+    const lastRead = recent.findLast(({ role }) => role === "assistant")?.parentID
+    const unread = recent
+      .slice(recent.findIndex((message) => message.id === lastRead) + 1)
+      .filter((message) => replies.has(message.id))
+    // Or the next turn would read them. The user gets their text back even if this fails.
+    await Promise.allSettled(
+      unread.map((message) => this.#call("delete", `/session/${id}/message/${message.id}`)),
+    )
+    return unread.map((message) => replies.get(message.id) ?? "")
   }
 
   /** @param {Offer} offer */

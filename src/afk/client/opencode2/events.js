@@ -2,10 +2,13 @@
 
 import { isOurMessage } from "../turns.js"
 import { callKey } from "./questions.js"
+import { Shells } from "./shells.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Activity, Permission, Questions } from "../types.js" */
 /** @import { Opencode2 } from "./host.js" */
+
+const PROGRESS = /^session\.(step|text|reasoning|tool|compaction)\./
 
 /** The event lacks the command's `cd` and operators; the tool's input has all. @param {any} asked @param {any} input @returns {Permission} */
 function permission({ id, action, resources, save, metadata }, input) {
@@ -42,8 +45,16 @@ function questions({ id, title, fields }, needsKeyboard) {
  * @param {(sessionID: string) => void} onIdle
  */
 export function translator(mirror, host, runningQuestions, onIdle) {
-  /** The input of each tool call that is under way. @type {Map<string, unknown>} */
-  const inputs = new Map()
+  /** Each tool call that is under way. @type {Map<string, {name: string, input?: unknown}>} */
+  const calls = new Map()
+  const shells = new Shells(mirror)
+
+  /** @param {string} id @param {any} call */
+  function endCall(id, call) {
+    calls.delete(callKey(id, call.id))
+    shells.unwatch(callKey(id, call.id))
+    mirror.returned(id, call.id)
+  }
 
   /** @param {string} id @param {Activity} activity @param {string} [problem] */
   function end(id, activity, problem) {
@@ -78,15 +89,22 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     "session.text.started": (id) => mirror.answering(id),
     "session.text.ended": (id, { assistantMessageID, text }) =>
       mirror.wrote(id, assistantMessageID, text),
-    "session.tool.input.started"(id, { name }) {
+    "session.tool.input.started"(id, { id: callID, name }) {
       mirror.answering(id)
       mirror.get(id).lastTool = name
+      calls.set(callKey(id, callID), { name })
     },
-    "session.tool.called": (id, call) => inputs.set(callKey(id, call.id), call.input),
-    "session.tool.success": (id, call) => inputs.delete(callKey(id, call.id)),
-    "session.tool.failed": (id, call) => inputs.delete(callKey(id, call.id)),
+    "session.tool.called"(id, { id: callID, input }) {
+      const name = calls.get(callKey(id, callID))?.name ?? ""
+      calls.set(callKey(id, callID), { name, input })
+      mirror.called(id, callID, name, input)
+    },
+    "session.tool.progress": (id, call) =>
+      shells.watch(id, callKey(id, call.id), call.metadata.shellID),
+    "session.tool.success": endCall,
+    "session.tool.failed": endCall,
     "permission.asked": (id, asked) =>
-      mirror.asked(id, permission(asked, inputs.get(callKey(id, asked.source?.id)))),
+      mirror.asked(id, permission(asked, calls.get(callKey(id, asked.source?.id))?.input)),
     "permission.replied": (id, { requestID }) => mirror.answered(id, requestID),
     "form.created"(id, { form }) {
       const answer = runningQuestions.get(callKey(id, form.metadata?.tool?.id))
@@ -101,11 +119,16 @@ export function translator(mirror, host, runningQuestions, onIdle) {
   const isOurs = new Map()
 
   return async (/** @type {any} */ { type, data }) => {
+    if (type === "shell.created") shells.files.set(data.info.id, data.info.file)
+    if (type === "shell.exited" || type === "shell.deleted") shells.files.delete(data.id)
     const handle = handlers[type]
-    const id = handle && (data.sessionID ?? data.form?.sessionID)
+    const isProgress = PROGRESS.test(type)
+    const id = (handle || isProgress) && (data.sessionID ?? data.form?.sessionID)
     if (!id) return
     if (type === "session.moved") isOurs.delete(id)
     if (!isOurs.has(id)) isOurs.set(id, (await host.describe(id))?.directory === host.directory)
-    if (isOurs.get(id)) handle(id, data)
+    if (!isOurs.get(id)) return
+    if (isProgress) mirror.progressed(id)
+    handle?.(id, data)
   }
 }

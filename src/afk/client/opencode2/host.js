@@ -11,7 +11,7 @@ import { messageID, until } from "../turns.js"
 /** @implements {Host} */
 export class Opencode2 {
   storage = "opencode-2"
-  /** Prompts in a session's inbox that no turn has taken up, by id. @type {Map<string, any>} */
+  /** Prompts in a session's inbox that no turn has taken up, by id. @type {Map<string, {prompt: any, body: string}>} */
   undelivered = new Map()
   /** Ends an open question, by its form's id. @type {Map<string, (answers: string[][], text: string) => void>} */
   questions = new Map()
@@ -54,7 +54,7 @@ export class Opencode2 {
     }))
     const prompt = { sessionID, id, text: offer.texts.join("\n\n"), files }
     const wasBusy = this.#mirror().isBusy(sessionID)
-    this.undelivered.set(id, prompt)
+    this.undelivered.set(id, { prompt, body: offer.body })
     await this.context.session.prompt(prompt).catch((/** @type {unknown} */ error) => {
       this.undelivered.delete(id)
       throw error
@@ -65,11 +65,18 @@ export class Opencode2 {
 
   /** An abort leaves prompts in the inbox. @param {string} sessionID */
   async wake(sessionID) {
-    for (const [id, prompt] of this.undelivered) {
+    for (const [id, { prompt }] of this.undelivered) {
       if (prompt.sessionID !== sessionID || this.#mirror().isBusy(sessionID)) continue
       this.undelivered.delete(id)
       await this.context.session.prompt(prompt)
     }
+  }
+
+  /** A plugin cannot take them out of the inbox, so a later turn still reads them. @param {string} sessionID */
+  async takeUnread(sessionID) {
+    const unread = [...this.undelivered].filter(([, { prompt }]) => prompt.sessionID === sessionID)
+    for (const [id] of unread) this.undelivered.delete(id)
+    return unread.map(([, { body }]) => body)
   }
 
   /** @param {Offer} offer */
