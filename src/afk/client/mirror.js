@@ -140,5 +140,6 @@ export class Mirror {
   /** opencode goes on to abort its turns as it exits, which must not read as the user's abort. */
   close() {
     this.#closed = true
+    this.reporter.close()
   }
 }

@@ -17,6 +17,7 @@ export class Reporter {
   /** Sessions whose change can wait, each with the timer that reports it. @type {Map<string, NodeJS.Timeout>} */
   #deferred = new Map()
   #sending = Promise.resolve()
+  #closed = false
   #mirror
   #send
 
@@ -37,7 +38,7 @@ export class Reporter {
 
   /** With the session's next report, or after `delayMs` if there is none. @param {string} id */
   later(id, delayMs = this.outputReportMs) {
-    if (this.#deferred.has(id)) return
+    if (this.#closed || this.#deferred.has(id)) return
     this.#deferred.set(id, setTimeout(() => this.now(id), delayMs).unref())
   }
 
@@ -51,6 +52,11 @@ export class Reporter {
       for (const batch of batches(reports)) await this.#sendBatch(batch)
     })
     return this.#sending
+  }
+
+  close() {
+    this.#closed = true
+    for (const id of this.#deferred.keys()) this.#undefer(id)
   }
 
   /** A session that opencode does not describe goes as far as it is known. @param {string} id */
