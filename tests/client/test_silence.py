@@ -49,7 +49,8 @@ def test_a_no_with_text_is_read_once_though_two_prompts_are_open(world):
     world.home.reply(session.mail("touch right"), "no, use the other folder")
     session.hears("use the other folder")
     session.finish(2)
-    assert str(session.requests[-1].body).count("use the other folder") == 1
+    copies = 1 if world.kind is Opencode else 2  # opencode 2 makes it each call's result
+    assert str(session.requests[-1].body).count("use the other folder") == copies
     assert len(session.requests) == 2 and not (world.project / "right").exists()
 
 

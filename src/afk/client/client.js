@@ -100,13 +100,9 @@ export class Client {
   async #answer(offer, answer) {
     if (!this.mirror.isAsking(answer.sessionID, answer.promptId)) return false
     const text = offer.texts.join("\n\n")
-    const permissions = this.mirror
-      .get(answer.sessionID)
-      .prompts.filter((prompt) => prompt.kind === "permission")
-    const endsTheTurn = answer.decision === "reject" && permissions.length > 1
-    if (!(endsTheTurn && text) || offer.mayInject === false) return this.#host.answer(answer, text)
-    // opencode rejects the other permissions too, and then no model call reads a reject's text.
-    // So the text goes as a reply, which starts the next turn.
+    const goesUnread = text && this.#host.endsTurn(answer)
+    if (!goesUnread || offer.mayInject === false) return this.#host.answer(answer, text)
+    // The text goes as a reply instead, which starts the next turn.
     await this.#inject(offer.sessionID, offer)
     await this.#host.answer(answer, "")
     return true

@@ -90,6 +90,8 @@ export interface Host {
   create(offer: Offer): Promise<string>
   /** False if the prompt is no longer open. */
   answer(answer: Answer, text: string): Promise<boolean>
+  /** Whether this answer ends the turn even if it has a text, which no model call then reads. */
+  endsTurn(answer: Answer): boolean
   abort(sessionID: string): Promise<void>
   toast(message: string, well: boolean): Promise<unknown>
 }

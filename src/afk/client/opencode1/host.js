@@ -150,6 +150,12 @@ export class Opencode1 {
     return Boolean(await this.#call("post", `/${kind}/${promptId}/reply`, { body }))
   }
 
+  /** A reject also rejects the other open permissions, with no text. @param {Answer} answer */
+  endsTurn({ sessionID, decision }) {
+    const { prompts } = this.#mirror().get(sessionID)
+    return decision === "reject" && prompts.filter(({ kind }) => kind === "permission").length > 1
+  }
+
   /** @param {string} id */
   async abort(id) {
     await this.#call("post", `/session/${id}/abort`)

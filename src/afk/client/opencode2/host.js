@@ -103,6 +103,11 @@ export class Opencode2 {
     return true
   }
 
+  /** A reject gives its text to every open permission, and the turn goes on. */
+  endsTurn() {
+    return false
+  }
+
   /** @param {string} sessionID */
   async abort(sessionID) {
     await this.context.session.interrupt({ sessionID })
