@@ -31,8 +31,9 @@ def test_a_form_that_no_plugin_can_answer_is_mailed_for_the_keyboard(world):
     form = {"title": "Sign in", "fields": [{"key": "q0", "title": "Your PIN", "type": "string"}]}
     world.opencode.call("POST", f"/session/{session.id}/form", world.project, form)
     session.mail("Your PIN", "at the keyboard")
-    assert not session.asks()
+    assert [ask["kind"] for ask in session.asks()] == ["form"]
     session.answer_question("1234")
+    wait_for(lambda: not session.asks())
 
 
 def test_both_versions_share_one_install_daemon_and_directory(own_world):

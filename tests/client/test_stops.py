@@ -210,7 +210,7 @@ def test_stops_from_before_the_mode_or_while_the_daemon_was_down_and_a_crash(own
     world.opencode.stop(signal.SIGKILL)
     gone = second.mail("opencode is gone")
     home.reply(mail, "yes")
-    second.mail("too late")
+    second.mail("lost with opencode")
     home.reply(gone, "pick it up again")
     world.opencode.start()
     world.open(world.project)
