@@ -90,7 +90,7 @@ class Routes:
 
     async def ack(self, request: web.Request) -> web.Response:
         return self._settled(
-            self._relay.dispatch.ack(await body_of(request, protocol.Ack, BAD_CLAIM))
+            self._relay.dispatch.ack(await body_of(request, protocol.Ack, BAD_CLAIM, MAX_REPORT))
         )
 
     async def decline(self, request: web.Request) -> web.Response:
