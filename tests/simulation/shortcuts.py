@@ -1,5 +1,6 @@
 """What the simulation leaves out for speed. None of it decides anything."""
 
+import json
 import logging
 import sqlite3
 from contextlib import ExitStack, contextmanager
@@ -29,6 +30,7 @@ async def _no_git(*_):
 @contextmanager
 def shortcuts():
     stand_ins = {
+        "json5.loads": lambda text, **_: json.loads(text),
         "os.fsync": lambda _: None,
         "sqlite3.connect": _Unsynced,
         "afk.store.state.State.copy": lambda _: None,
