@@ -146,7 +146,8 @@ class Opencode:
             session.abort()
         if offer.command == "stop":
             self.world.ran(offer.body, harmless_twice=True)
-            return {"unread": list(session.unread)}
+            unread, session.unread = session.unread, {}
+            return {"unread": list(unread.values())}
         self._store(session, offer)
         return {}
 

@@ -10,7 +10,7 @@ from unittest import mock
 from afk import paths
 from afk.clock import DAY, MINUTE, SECOND
 from afk.config import Settings
-from afk.daemon.service import LONGEST_WAIT_S
+from afk.daemon.postman import LONGEST_WAIT_S
 from afk.mail.errors import MailError, Rejected
 from afk.mail.imap_syntax import Mailbox
 from afk.relay.relay import Relay
@@ -64,6 +64,7 @@ class Daemon:
             raise
         self.relay = relay
         self.state.on_change.append(self._has_mail.set)
+        self.state.on_failure = self._has_mail.set
         self._tasks = [self.world.spawn(job()) for job in (self._review, self._send, self._watch)]
         self.world.note("the daemon starts")
         self.is_up.set()
@@ -132,43 +133,46 @@ class Daemon:
         """Only after a change or at the deadline, so that a deadline that is missing shows."""
         while True:
             self._changed.clear()
-            deadline = self.relay.review()
-            assert not (self.relay.problem and self._is_long_calm()), self.relay.problem
+            try:
+                deadline = self.relay.review()
+            except Exception as error:
+                self._excuse(error)
+                deadline = 0
             await wait(self._changed, self._until(deadline))
-            # While a fault lasts, the relay asks for a review every few seconds.
-            await sleep(MINUTE if self.relay.problem else 1)
+            await self._rest()
+
+    async def _rest(self):
+        """While a fault lasts the relay tries again every few seconds, which is slow to follow."""
+        problems = self.relay.faults.problems()
+        assert not (problems and self._is_long_calm()), problems
+        await sleep(self.world.some_time(5 * SECOND, 3 * MINUTE) if problems else 0)
 
     def _is_long_calm(self):
         calm_since = self.world.faults.calm_since
         return calm_since and self.time.true_now() - calm_since > 30 * MINUTE
 
     async def _send(self):
-        taken = []  # by the server, though a full disk may not let the relay note it
         while True:
             self._has_mail.clear()
             try:
-                pause = await self._send_what_is_due(taken)
+                pause = await self._send_what_is_due()
             except Exception as error:
                 self._excuse(error)
                 await sleep(MINUTE)
             else:
                 await wait(self._has_mail, pause)
+                await self._rest()
 
-    async def _send_what_is_due(self, taken):
+    async def _send_what_is_due(self):
         """Says how long to wait."""
         sending, smtp = self.relay.sending, self.world.smtp
-        while taken:
-            sending.went(taken[-1])
-            taken.pop()
         keys, next_try_at = sending.due()
         for key in keys:
             try:
                 smtp.check_link()
                 if data := await sending.build(key, self.settings.config):
                     await smtp.send(data)
-                    taken.append(key)
                     sending.went(key)
-                    taken.pop()
             except Rejected as error:
                 sending.failed(key, error)
             except MailError as error:

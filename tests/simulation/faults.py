@@ -4,7 +4,6 @@ from contextlib import contextmanager
 from unittest import mock
 
 from afk.clock import HOUR, MINUTE, SECOND
-from afk.errors import StorageError
 from afk.store.ledger import Ledger
 from tests.simulation.timeline import sleep
 
@@ -43,6 +42,7 @@ class Faults:
         kinds = [
             self.smtp_is_down,
             self.smtp_refuses,
+            self.owners_mailbox_is_full,
             self.imap_fails,
             self.daemon_is_down,
             self.disk_is_full,
@@ -96,6 +96,9 @@ class Faults:
     def smtp_refuses(self):
         return mock.patch.object(self.world.smtp, "refusal", self.random.choice(REFUSALS))
 
+    def owners_mailbox_is_full(self):
+        return mock.patch.object(self.world.smtp, "bounces", True)
+
     def opencode_takes_nothing(self):
         return mock.patch.object(self, "opencode_refuses", True)
 
@@ -129,6 +132,7 @@ class Faults:
 
     @contextmanager
     def disk_is_full(self):
+        """See `in_the_ledger`."""
         yield
 
     @contextmanager
@@ -142,15 +146,18 @@ class Faults:
         run = Ledger.run
 
         def run_or_fail(ledger, sql, *values):
-            if self._active:
-                self._before(sql)
-            return run(ledger, sql, *values)
+            self._count_down(sql)
+            if not (self.disk_is_full in self._active and sql.startswith(WRITES)):
+                return run(ledger, sql, *values)
+            run(ledger, "PRAGMA query_only = ON")  # so that SQLite itself refuses
+            try:
+                return run(ledger, sql, *values)
+            finally:
+                run(ledger, "PRAGMA query_only = OFF")
 
         return mock.patch.object(Ledger, "run", run_or_fail)
 
-    def _before(self, sql):
-        if self.disk_is_full in self._active and sql.startswith(WRITES):
-            raise StorageError("database or disk is full")
+    def _count_down(self, sql):
         if self._steps_to_failure and sql.startswith((*WRITES, "SELECT")):
             self._steps_to_failure -= 1
             if not self._steps_to_failure:

@@ -14,7 +14,7 @@ WANTS = {
     "failed": ("Error",),
     "retrying": ("Stalled",),
     "hung": ("Stalled",),
-    "gone": ("Gone",),
+    "gone": ("Gone", "Error"),
 }
 # The owner saw these for themselves, if they were at the screen.
 NO_NEWS_LATER = ("idle", "gone")

@@ -42,6 +42,13 @@ class Mail:
     def shows(self, mark):
         return mark in self.subject or mark in self.text
 
+    def bounce(self, message_id):
+        return (
+            f"From: mailer-daemon@example.test\r\nMessage-ID: <{message_id}@example.test>\r\n"
+            "Subject: Undelivered mail\r\n\r\n552 5.2.2 mailbox is full\r\n\r\n"
+            f"From: afk\r\nSubject: {self.subject}\r\n"
+        ).encode()
+
     def reply(self, text, sender, message_id):
         """As `sandbox.mail_app` would write it, in a tenth of the time."""
         quoted = "".join(f"> {line}\n" for line in self.text.splitlines())
@@ -59,7 +66,7 @@ class Mail:
 class Smtp:
     def __init__(self, world):
         self.world = world
-        self.is_down = False
+        self.is_down = self.bounces = False
         self.refusal = ""  # its answer to every mail
         self.accepted = []
 
@@ -73,9 +80,13 @@ class Smtp:
         if self.refusal:
             self.world.note(f"smtp refuses: {mail.subject}")
             raise Rejected(self.refusal)
-        self.world.note(f"smtp accepts: {mail.subject}")
-        self.accepted.append(mail)
-        self.world.owner.receive(mail)
+        if self.bounces:
+            self.world.note(f"smtp bounces: {mail.subject}")
+            self.world.time.call_later(5, self.world.mailbox.put, mail.bounce(self.world.name("id")))
+        else:
+            self.world.note(f"smtp accepts: {mail.subject}")
+            self.accepted.append(mail)
+            self.world.owner.receive(mail)
         await sleep(500)  # a daemon that is killed now sends it again
 
 
