@@ -16,7 +16,7 @@ class Opencode:
     def __init__(self, world, directory):
         self.world, self.daemon, self.directory = world, world.daemon, directory
         self.sessions = {}  # they outlive the process
-        self.id = self.link = None
+        self.id = self.link = self._unlinked_at = None
         self.can_connect = True
         self.thawed = asyncio.Event()
         self.thawed.set()
@@ -30,8 +30,6 @@ class Opencode:
         self._offers, self._has_news = asyncio.Queue(), asyncio.Event()
         self._has_news.set()
         self._tasks = [self.world.spawn(job) for job in (self._keep_in_step(), self._deliver())]
-        for session in self.sessions.values():
-            session.stalls = []
 
     def die(self):
         if not self.id:
@@ -39,22 +37,22 @@ class Opencode:
         self.world.note(f"{self.id} dies")
         for task in self._tasks:
             task.cancel()
+        self.disconnect()
         for session in self.sessions.values():
             session.halt()
             # Of work that it never heard of, the daemon can say nothing.
             if session.main is session and session.last_reported.busy:
-                session.stall("gone")
+                session.stall("gone", since=self._unlinked_at)
             session.report = session.report.model_copy(
                 update={"activity": "idle", "since": 0, "prompts": [], "running": []}
             )
             session.last_reported = session.report
-        self.disconnect()
         self.id = None
 
     def disconnect(self):
         if self.link:
             self.daemon.leave(self.link)
-            self.link = None
+            self.link, self._unlinked_at = None, self.world.time.true_now()
             self._has_news.set()
 
     def changed(self, session):
@@ -121,6 +119,8 @@ class Opencode:
             return
         self._unacked[offer.key] = outcome
         await self._take_a_moment()
+        if created := outcome.get("created"):
+            outcome = {"created": created.report.model_copy()}
         self.daemon.ask(lambda relay: relay.dispatch.ack(Ack(**names, **outcome)))
         del self._unacked[offer.key]
 
@@ -141,7 +141,7 @@ class Opencode:
             made = (one for one in self.sessions.values() if offer.key in one.stored)
             session = next(made, None) or Session(self.world, self)
             self._store(session, offer)
-            return {"created": session.report.model_copy()}
+            return {"created": session}
         if offer.command == "stop" or offer.interrupt:
             session.abort()
         if offer.command == "stop":

@@ -7,6 +7,7 @@ from tests.simulation.owner import GRANTS
 
 # The longest wait for a stall, then the longest between two tries to send, and a little more.
 PATIENCE = 30 * MINUTE
+MOST_MAILS = 600
 WANTS = {
     "permission": ("Allow?",),
     "question": ("Question",),
@@ -39,7 +40,8 @@ def overdue_stalls(world):
 
 def mail_about(world, stall):
     """The newest. For an idle session, a decision that is still unanswered will do."""
-    answered = {reply.to.message_id for reply in world.owner.replies if world.runs[reply.mark]}
+    answers = (reply for reply in world.owner.replies if not reply.words.startswith("/new"))
+    answered = {reply.to.message_id for reply in answers if world.runs[reply.mark]}
     for mail in reversed(world.smtp.accepted):
         if mail.session_id != stall.session.id:
             continue
@@ -47,7 +49,7 @@ def mail_about(world, stall):
             if mail.message_id not in answered or mail.at >= stall.since:
                 return mail
         elif mail.want in WANTS[stall.kind] and mail.at >= stall.since:
-            if stall.kind == "idle" or mail.shows(stall.mark):
+            if stall.kind == "idle" or mail.shows(stall.mark) or mail.is_bare:
                 return mail
     return None
 
@@ -79,7 +81,7 @@ def _was_answered(world, reply):
         return True
     if reply.words == "/status":
         return any("Live sessions" in mail.text for mail in later)
-    if reply.words == "/stop":
+    if reply.words == "/stop":  # its notice returns the texts that it kept from running
         return any("nothing to stop" in mail.subject for mail in later)
     if reply.words.startswith("yes, but"):  # afk says once how to answer, and the prompt stays
         return any("just yes or no" in mail.subject for mail in world.smtp.accepted)
@@ -94,6 +96,11 @@ def nothing_was_allowed_without_a_yes(world):
             for reply in world.owner.replies
         ):
             raise Broken(f"{mark} was allowed ({decision}) without a yes")
+
+
+def no_loop_runs_away(world):
+    if len(world.smtp.accepted) > MOST_MAILS:
+        raise Broken(f"over {MOST_MAILS} mails in a day")
 
 
 def no_loop_runs_on(world, since):

@@ -16,6 +16,8 @@ ANSWERS = {
 }
 USUAL_ANSWERS = {"carry on": 10}
 COMMANDS = {"/stop": 0.6, "/status": 0.5, "/new tidy up": 0.3}
+RESPONDERS_WORDS = "Thanks. Your ticket is"
+MOST_REPLIES = 30
 GRANTS = {"/yes": "once", "/always": "always"}
 
 
@@ -79,13 +81,15 @@ class Owner:
         if self.random.random() < 0.03:
             self.world.note("a stranger says yes")
             self._post(mail, "/yes", sender="stranger@example.test")
+        if mail.shows(RESPONDERS_WORDS):
+            return  # they never confirm what they did not write
         odds = (7, 2, 0.3) if mail.want in ("Notice", "Update") else (2.5, 6, 1.2)
         for _ in range(self.random.choices((0, 1, 2), odds)[0]):
             self.world.spawn(self._answer_sometime(mail))
 
     async def _answer_sometime(self, mail):
         await sleep(self.world.some_time(5 * SECOND, 6 * HOUR))
-        if not self.world.is_winding_down:
+        if not self.world.is_winding_down and len(self.replies) < MOST_REPLIES:
             answers = ANSWERS.get(mail.want, USUAL_ANSWERS) | COMMANDS
             words = self.random.choices(list(answers), list(answers.values()))[0]
             self.reply(
@@ -103,7 +107,7 @@ class Owner:
         """It bears no sign of what it is, and never writes the same twice."""
         await sleep(self.world.some_time(SECOND, MINUTE))
         self.world.note(f"the auto-responder answers: {mail.subject}")
-        self._post(mail, f"Thanks. Your ticket is {self.world.name('T')}.")
+        self._post(mail, f"{RESPONDERS_WORDS} {self.world.name('T')}.")
 
     def _post(self, mail, text, sender=ADDRESS, folder="watched"):
         self.world.mailbox.put(mail.reply(text, sender, self.world.name("id")), folder)

@@ -39,6 +39,11 @@ class Mail:
     def session_id(self):
         return re.search(r"\[omo:(\w+)", self.subject)[1]
 
+    @property
+    def is_bare(self):
+        """It says only that the session waits, as nothing more could be sent."""
+        return "its email was refused" in self.subject
+
     def shows(self, mark):
         return mark in self.subject or mark in self.text
 

@@ -45,8 +45,8 @@ class Session:
         self.stalls = []
         self.change(activity=activity, since=self.world.time.now(), prompts=[], **changes)
 
-    def stall(self, kind, mark=""):
-        stall = Stall(self.main, kind, self.world.time.true_now(), mark)
+    def stall(self, kind, mark="", since=None):
+        stall = Stall(self.main, kind, since or self.world.time.true_now(), mark)
         self.world.note(f"stall: {stall}")
         self.stalls.append(stall)
         self.world.faults.tempt()

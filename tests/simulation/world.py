@@ -12,12 +12,11 @@ from tests.simulation import invariants
 from tests.simulation.clients import Opencode
 from tests.simulation.daemon import Daemon
 from tests.simulation.faults import Faults
-from tests.simulation.owner import Owner
+from tests.simulation.owner import RESPONDERS_WORDS, Owner
 from tests.simulation.servers import Mailbox, Smtp
 from tests.simulation.timeline import Timeline, sleep
 
 BUSY_HOURS = 10
-MOST_MAILS = 1000  # so that a loop that runs away ends the day
 LAST_WORDS = {"permission": "/yes", "hung": "/stop"}
 
 
@@ -118,8 +117,7 @@ class World:
         for _ in range(duration // (10 * MINUTE)):
             await sleep(10 * MINUTE)
             invariants.every_stall_has_a_mail(self)
-            if len(self.smtp.accepted) > MOST_MAILS:
-                raise invariants.Broken("a loop of mail has run away")
+            invariants.no_loop_runs_away(self)
 
     async def _answer_every_stall(self):
         """Shows that those mails can be answered."""
@@ -129,12 +127,16 @@ class World:
         stalls, before = invariants.overdue_stalls(self), len(self.smtp.accepted)
         for stall in stalls:
             mail = invariants.mail_about(self, stall)
-            self.owner.reply(mail, LAST_WORDS.get(stall.kind, "carry on"))
+            words = LAST_WORDS.get(stall.kind, "carry on")
+            self.owner.reply(mail, "/stop" if words == "/yes" and mail.is_bare else words)
         await sleep(5 * MINUTE)
         for mail in self.smtp.accepted[before:]:
-            if mail.want == "Confirm":
+            if mail.want == "Confirm" and not mail.shows(RESPONDERS_WORDS):
                 self.owner.reply(mail, "/yes")
         for opencode in self.opencodes:
             opencode.launch()
+        for session in self.sessions:
+            if session.unread:  # stored before a crash that the owner saw: the next turn reads it
+                session.start()
         await self._watch(HOUR)
         invariants.answers_ended(self, stalls)

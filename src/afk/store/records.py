@@ -163,6 +163,7 @@ class Sent(Record):
     git_summary: GitSummary | None = None  # what is still to be added, just before sending
     by_agent: bool = False
     notice: str = ""  # its name, for one of afk's own notices
+    returned: str = ""  # a reply that did not answer its ask, which must come back in any case
 
     # It is true only as long as the one of these that it has.
     ask: str | None = None  # the one ask that a reply to it answers
@@ -170,6 +171,7 @@ class Sent(Record):
     waiting_reply: str | None = None
 
     form: Form = "full"
+    is_last_try: bool = False  # at the whole, after the bare form has gone
     refusals: int = 0
     refusal: str = ""
     refused_at: int = 0

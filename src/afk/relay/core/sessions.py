@@ -46,6 +46,8 @@ class Sessions:
         if report.activity == "deleted":
             self._asks.end_decisions(report.id, "withdraw")
         report.directory = report.directory or session.report.directory
+        # It is back, so its next end is news, even in the same turn.
+        session.told = [phase for phase in session.told if phase.kind != "gone"]
         has_changed = report != session.report
         session.report, session.gone_at, session.state = report, 0, "watched"
         session.storage = self._clients.storage_of(client) or session.storage

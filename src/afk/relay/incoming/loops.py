@@ -45,8 +45,13 @@ def _settles_an_ask(mail: Arrival) -> bool:
     return bool(mail.ask and mail.ask.state == "open") and not words.command(mail.own_words)
 
 
+def _is_slow(mail: Arrival) -> bool:
+    """Too slow for a loop: the owner must be heard after one, with no wait for a Confirm mail."""
+    return bool(mail.sent and mail.now - (mail.sent.sent_at or mail.now) > HOUR)
+
+
 def runs_on(mail: Arrival) -> bool:
-    if not (session := mail.session):
+    if not (session := mail.session) or _is_slow(mail):
         return False
     if _is_choice(mail):
         is_over = len(_recent(session, mail.now)) >= ANY_EXCHANGES_PER_HOUR

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from afk.config import Settings
-from afk.letter import text
+from afk.letter import Letter, text
 from afk.protocol import Answer
 from afk.relay.core import Asks, Outbox
 from afk.relay.delivery.dispatch import Dispatch
@@ -58,13 +58,15 @@ class Replies:
         message, command = reply.message, words.command(reply.own_words)
         if reply.doubted:
             return self._answer(reply, ask)
-        needs_session = command not in ("status", "help") and not isinstance(ask, Hold)
+        # In its own words, so that "/new" above a signature is still a bare one.
+        task = _NEW.fullmatch(reply.own_words)
+        settles_a_hold = isinstance(ask, Hold) and not (command or task)
+        needs_session = command not in ("status", "help") and not settles_a_hold
         if needs_session and message.session_id == MACHINE:
             if not isinstance(ask, Probe):
                 self.outbox.tell(MACHINE, "noSession", message.body)
             return None
-        # In its own words, so that "/new" above a signature is still a bare one.
-        if task := _NEW.fullmatch(reply.own_words):
+        if task:
             message.body = (_NEW.fullmatch(message.body) or task)[1]
             return "new"
         if command == "stop":
@@ -111,25 +113,30 @@ class Replies:
         elif reply.ambiguous:
             self.outbox.tell(ask.session_id, "ambiguous", body)
         elif verdict in ("once", "always") and not (shown and shown.letter.is_whole):
-            letter = notices.notice(self.settings.text, "notShown")
+            letter = notices.notice(self.settings.text, "notShown", body)
             letter.is_whole, letter.hint = False, ""
-            self.outbox.ask(letter, ask)
+            self._ask_again(letter, ask, body)
         elif verdict == "unclear":
-            self._say_how_to_answer(ask)
+            self._say_how_to_answer(ask, body)
         else:
             ask.verdict = verdict
             self.asks.close(ask, "answer")
             return ask.answer(decision=verdict)
         return None
 
-    def _say_how_to_answer(self, ask: PermissionAsk) -> None:
+    def _say_how_to_answer(self, ask: PermissionAsk, body: str) -> None:
         log.info("the answer to permission %s was not clear", ask.key)
         say, first = self.settings.text, self.outbox.get(ask.key)
         if first and not ask.hinted:
             ask.hinted = True
             first.letter.blocks[0] = text(say("permission.unclear"))
             first.letter.topic = say("permission.unclearSubject", what=ask.subject)
-            self.outbox.ask(first.letter, ask)
+            self._ask_again(first.letter, ask, body)
+
+    def _ask_again(self, letter: Letter, ask: PermissionAsk, returned: str) -> None:
+        mail = self.outbox.ask(letter, ask)
+        mail.returned = returned
+        self.outbox.save(mail)
 
     def _answer_questions(self, reply: Reply, ask: QuestionAsk) -> Action | None:
         message = reply.message

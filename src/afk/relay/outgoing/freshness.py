@@ -32,6 +32,8 @@ class Freshness:
     def withdraw(self, mail: Sent) -> None:
         mail.state = "dropped"
         self.outbox.save(mail)
+        if mail.returned and (ask := self.asks.get(mail.ask)):
+            self.outbox.tell(mail.session_id, "late", mail.returned, what=ask.subject)
         if mail.stop and not self.away.is_on:  # it is news again if they leave without seeing it
             session = self.sessions.get(mail.stop.session_id)
             session.told = [phase for phase in session.told if phase != mail.stop.phase]

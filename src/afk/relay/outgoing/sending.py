@@ -154,11 +154,20 @@ class Sending:
 
     def _note_sent(self, key: str) -> None:
         try:
-            self.outbox.save(self._taken[key])
+            with self.state.transaction():
+                if self._taken[key].form == "bare" and (whole := self.outbox.get(key)):
+                    self._try_once_more(whole)
+                self.outbox.save(self._taken[key])
             del self._taken[key]
             self.faults.clear(f"mail {key}")
         except Exception as error:
             self.faults.note(f"mail {key}", error)
+
+    def _try_once_more(self, whole: Sent) -> None:
+        """The bare form may have gone only because the server has stopped refusing everything."""
+        new = self.outbox.draft(whole.session_id, whole.letter)
+        afresh = {"state": "queued", "form": "full", "refusals": 0, "is_last_try": True}
+        self.outbox.save(whole.model_copy(update=afresh | {"key": new.key, "at": new.at}))
 
     def failed(self, key: str, error: MailError) -> None:
         self._built.pop(key, None)
@@ -189,6 +198,8 @@ class Sending:
         mail.refusals += 1
         if cause == "content" or (cause == "unknown" and mail.refusals >= TRIES_BEFORE_DOUBT):
             mail.form = LESSER_FORM[mail.form]
+            if mail.is_last_try:
+                mail.state = "dropped"
         self.outbox.save(mail)
 
     def bounced(self, mail: Sent, reason: str) -> None:
