@@ -22,6 +22,8 @@ from afk.text import one_line
 
 log = logging.getLogger(__name__)
 
+TRIES_TO_TELL = 4  # whose a mail is: giving up may lose a reply, and the fault may pass
+
 
 @dataclass
 class Refused:
@@ -80,17 +82,25 @@ class Intake:
 
     def _give_back(self, fetched: Fetched, fault: str) -> None:
         self._record(str(fetched.uid), "readable", f"afk failed on it ({fault})", "")
-        try:
-            mail = self._arrival(fetched)
-            if any(gate.check(mail) for gate in gates.OF_THE_OWNER):
-                return
-        except Exception:
-            return  # whose it is cannot be told, and a notice about afk's own mail would loop
+        if not (mail := self._if_the_owners(fetched)):
+            return
         text = ""
         with suppress(Exception):
             text = mail.reading.text
         self._hear(mail)
         self._finish_with(mail, "failedOnReply", text, fault)
+
+    def _if_the_owners(self, fetched: Fetched) -> Arrival | None:
+        """None too if that cannot be told, as a notice about afk's own mail would loop."""
+        for _ in range(TRIES_TO_TELL):
+            try:
+                mail = self._arrival(fetched)
+                return None if any(gate.check(mail) for gate in gates.OF_THE_OWNER) else mail
+            except StorageError:
+                raise
+            except Exception:
+                log.exception("cannot tell whose mail %s is", fetched.uid)
+        return None
 
     def _take(self, mail: Arrival) -> None:
         if mail.is_history:

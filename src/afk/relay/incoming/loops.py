@@ -1,5 +1,7 @@
 """Keeps an auto-responder that shows no sign from talking with a session for ever."""
 
+from contextlib import suppress
+
 from afk.clock import HOUR, SECOND
 from afk.relay.incoming import words
 from afk.relay.incoming.arrival import Arrival
@@ -14,6 +16,13 @@ ANY_EXCHANGES_PER_HOUR = 120
 
 
 def _is_choice(mail: Arrival) -> bool:
+    """A reply that afk fails on must still count, or the notices about it would loop."""
+    with suppress(Exception):
+        return _reads_as_a_choice(mail)
+    return False
+
+
+def _reads_as_a_choice(mail: Arrival) -> bool:
     """A yes, an option or a command, which a person may well repeat."""
     said = mail.own_words
     if isinstance(mail.ask, PermissionAsk | Hold) and words.is_no(said):

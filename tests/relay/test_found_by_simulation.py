@@ -1,0 +1,77 @@
+import itertools
+from unittest import mock
+
+import pytest
+
+from afk.clock import HOUR, MINUTE
+from afk.errors import StorageError
+from afk.sandbox.mail_app import reply_to
+from afk.sandbox.smtp import text_of
+from tests.relay.incoming.test_loops import respond
+from tests.relay.outgoing.test_sending import permission, verdicts
+
+
+def test_an_opencode_that_was_given_up_once_is_missed_again_in_the_same_turn(desk):
+    since = desk.now
+    for _ in range(2):
+        desk.report(since=since)
+        desk.relay.clients.leave(desk.client)
+        [mail] = desk.mails(after=MINUTE)
+        assert mail["Subject"].startswith("Gone")
+        desk.client = desk.connect()
+
+
+def test_the_owner_is_heard_hours_after_a_loop(desk):
+    sent = respond(desk, (f"Ticket {number} is open" for number in itertools.count()))
+    desk.mails(after=2 * HOUR)
+    desk.reply(sent[30], "I am back")
+    assert desk.bodies == ["I am back"]
+
+
+def test_the_whole_mail_follows_a_bare_one_that_went_as_the_refusals_ended(desk):
+    desk.refusal = lambda _: "554 5.7.1 spam" * (len(desk.tries) < 3)
+    permission(desk)
+    bare, whole = [mail for _ in range(6) for mail in desk.mails(after=MINUTE)]
+    assert "make deploy" not in text_of(bare) and "make deploy" in text_of(whole)
+    desk.reply(whole, "yes")
+    assert verdicts(desk) == ["once"]
+
+
+def test_content_that_is_always_refused_gives_one_bare_mail(desk):
+    desk.refusal = lambda mail: "554 5.7.1 spam" * ("casino" in text_of(mail))
+    permission(desk, "curl casino")
+    assert len([mail for _ in range(9) for mail in desk.mails(after=HOUR)]) == 1
+    assert not desk.relay.outbox.queued()
+
+
+def test_an_unclear_answer_comes_back_though_its_prompt_has_closed_meanwhile(desk):
+    permission(desk)
+    desk.reply(desk.mails()[0], "yes, but on staging")
+    desk.report()
+    [told] = desk.mails() + desk.mails()
+    assert "yes, but on staging" in text_of(told)
+
+
+@pytest.mark.parametrize("command", ["/stop", "/new tidy up"])
+def test_a_command_goes_to_no_session_from_a_hold_that_belongs_to_none(desk, command):
+    desk.relay.outages.mailbox_failed("wrong password", True)
+    desk.receive(reply_to(desk.mails()[0], "hello"), folder="junk")
+    desk.reply(desk.mails()[0], command)
+    [told] = desk.mails()
+    assert "belongs to no session" in told["Subject"] and not desk.deliveries
+
+
+def test_notices_about_a_rule_that_keeps_failing_feed_no_loop(desk):
+    with mock.patch("afk.relay.incoming.words.command", side_effect=KeyError):
+        sent = respond(desk, (f"Ticket {number} is open" for number in itertools.count()))
+    assert 30 < len(sent) < 40
+
+
+def test_a_reply_outlives_a_second_fault_as_it_is_given_back(desk):
+    mail, was_heard = desk.decision(), "afk.store.backlog.Backlog.was_heard"
+    full_disk = mock.patch(was_heard, side_effect=[KeyError, StorageError("full")])
+    with full_disk, pytest.raises(StorageError):  # so the watcher brings it again
+        desk.reply(mail, "take B")
+    with mock.patch(was_heard, side_effect=[KeyError, KeyError, False]):
+        desk.reply(mail, "take B")
+    assert "take B" in text_of(desk.mails()[0])
