@@ -10,6 +10,8 @@ from afk.sandbox.smtp import text_of
 from tests.relay.incoming.test_loops import respond
 from tests.relay.outgoing.test_sending import permission, verdicts
 
+WAS_HEARD = "afk.store.backlog.Backlog.was_heard"
+
 
 def test_an_opencode_that_was_given_up_once_is_missed_again_in_the_same_turn(desk):
     since = desk.now
@@ -33,7 +35,8 @@ def test_the_whole_mail_follows_a_bare_one_that_went_as_the_refusals_ended(desk)
     permission(desk)
     bare, whole = [mail for _ in range(6) for mail in desk.mails(after=MINUTE)]
     assert "make deploy" not in text_of(bare) and "make deploy" in text_of(whole)
-    desk.reply(whole, "yes")
+    desk.reply(whole, "yes, I think")
+    desk.reply(desk.mails()[0], "yes")
     assert verdicts(desk) == ["once"]
 
 
@@ -67,11 +70,18 @@ def test_notices_about_a_rule_that_keeps_failing_feed_no_loop(desk):
     assert 30 < len(sent) < 40
 
 
-def test_a_reply_outlives_a_second_fault_as_it_is_given_back(desk):
-    mail, was_heard = desk.decision(), "afk.store.backlog.Backlog.was_heard"
-    full_disk = mock.patch(was_heard, side_effect=[KeyError, StorageError("full")])
-    with full_disk, pytest.raises(StorageError):  # so the watcher brings it again
+def test_a_mail_outlives_a_fault_that_passes(desk):
+    mail = desk.decision()
+    with mock.patch(WAS_HEARD, side_effect=[KeyError, False]):
         desk.reply(mail, "take B")
-    with mock.patch(was_heard, side_effect=[KeyError, KeyError, False]):
+    assert desk.bodies == ["take B"]
+
+
+def test_a_full_disk_keeps_a_reply_in_the_mailbox_that_was_being_given_back(desk):
+    mail = desk.decision()
+    with (
+        mock.patch("afk.relay.incoming.gates.refusal", side_effect=KeyError),
+        mock.patch(WAS_HEARD, side_effect=StorageError("full")),
+        pytest.raises(StorageError),
+    ):
         desk.reply(mail, "take B")
-    assert "take B" in text_of(desk.mails()[0])

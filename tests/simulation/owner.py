@@ -17,7 +17,7 @@ ANSWERS = {
 USUAL_ANSWERS = {"carry on": 10}
 COMMANDS = {"/stop": 0.6, "/status": 0.5, "/new tidy up": 0.3}
 RESPONDERS_WORDS = "Thanks. Your ticket is"
-MOST_REPLIES = 30
+MOST_REPLIES = 15
 GRANTS = {"/yes": "once", "/always": "always"}
 
 

@@ -87,7 +87,9 @@ class Smtp:
             raise Rejected(self.refusal)
         if self.bounces:
             self.world.note(f"smtp bounces: {mail.subject}")
-            self.world.time.call_later(5, self.world.mailbox.put, mail.bounce(self.world.name("id")))
+            self.world.time.call_later(
+                5, self.world.mailbox.put, mail.bounce(self.world.name("id"))
+            )
         else:
             self.world.note(f"smtp accepts: {mail.subject}")
             self.accepted.append(mail)

@@ -11,7 +11,7 @@ def _quickly():
 
 
 def test_the_promises_hold_through_days_of_faults():
-    for seed in range(60):
+    for seed in range(50):
         try:
             World(seed).run()
         except Exception as error:

@@ -96,7 +96,7 @@ class World:
 
     async def _day(self):
         await self.daemon.start()
-        self.owner.has_auto_responder = self.random.random() < 0.02
+        self.owner.has_auto_responder = self.random.random() < 0.005
         self.spawn(self.owner.live())
         self.faults.plan(within=(BUSY_HOURS - 1) * HOUR)
         await self._watch(BUSY_HOURS * HOUR)

@@ -142,6 +142,10 @@ GATES = (
 )
 
 
+def is_the_owners(mail: Arrival) -> bool:
+    return not any(gate.check(mail) for gate in OF_THE_OWNER)
+
+
 def refusal(mail: Arrival) -> Refusal | None:
     for gate in GATES:
         if reason := gate.check(mail):

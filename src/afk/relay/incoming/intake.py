@@ -1,8 +1,10 @@
 """Takes mail from the watcher: through the gates, then to the rules for replies."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from afk import paths
 from afk.clock import HOUR, Clock
@@ -21,8 +23,9 @@ from afk.store.state import State
 from afk.text import one_line
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
-TRIES_TO_TELL = 4  # whose a mail is: giving up may lose a reply, and the fault may pass
+RETRIES = 3
 
 
 @dataclass
@@ -72,35 +75,41 @@ class Intake:
         with self.state.transaction():
             for fetched in mails:
                 try:
-                    with self.state.transaction():
-                        self._take(self._arrival(fetched))
+                    self._persist(self._take, fetched)
                 except StorageError:
                     raise
                 except Exception as error:
                     log.exception("mail %s could not be taken", fetched.uid)
                     self._give_back(fetched, type(error).__name__)  # its text might quote the mail
 
+    def _persist(self, step: Callable[[Arrival], T], fetched: Fetched) -> T:
+        """Tries a step a few times: the fault may pass, and this mail does not come again."""
+        for _ in range(RETRIES):
+            try:
+                with self.state.transaction():
+                    return step(self._arrival(fetched))
+            except StorageError:
+                raise
+            except Exception:
+                log.debug("mail %s is tried again", fetched.uid)
+        with self.state.transaction():
+            return step(self._arrival(fetched))
+
     def _give_back(self, fetched: Fetched, fault: str) -> None:
         self._record(str(fetched.uid), "readable", f"afk failed on it ({fault})", "")
-        if not (mail := self._if_the_owners(fetched)):
-            return
+        try:
+            if not self._persist(gates.is_the_owners, fetched):
+                return
+        except StorageError:
+            raise
+        except Exception:
+            return  # whose it is cannot be told, and a notice about afk's own mail would loop
+        mail = self._arrival(fetched)
         text = ""
         with suppress(Exception):
             text = mail.reading.text
         self._hear(mail)
         self._finish_with(mail, "failedOnReply", text, fault)
-
-    def _if_the_owners(self, fetched: Fetched) -> Arrival | None:
-        """None too if that cannot be told, as a notice about afk's own mail would loop."""
-        for _ in range(TRIES_TO_TELL):
-            try:
-                mail = self._arrival(fetched)
-                return None if any(gate.check(mail) for gate in gates.OF_THE_OWNER) else mail
-            except StorageError:
-                raise
-            except Exception:
-                log.exception("cannot tell whose mail %s is", fetched.uid)
-        return None
 
     def _take(self, mail: Arrival) -> None:
         if mail.is_history:

@@ -112,26 +112,26 @@ class Replies:
             self.outbox.tell(ask.session_id, notice, body, what=ask.subject)
         elif reply.ambiguous:
             self.outbox.tell(ask.session_id, "ambiguous", body)
-        elif verdict in ("once", "always") and not (shown and shown.letter.is_whole):
+        elif verdict != "reject" and not (shown and shown.letter.is_whole):
             letter = notices.notice(self.settings.text, "notShown", body)
             letter.is_whole, letter.hint = False, ""
             self._ask_again(letter, ask, body)
-        elif verdict == "unclear":
-            self._say_how_to_answer(ask, body)
-        else:
+        elif verdict != "unclear":
             ask.verdict = verdict
             self.asks.close(ask, "answer")
             return ask.answer(decision=verdict)
+        elif shown:
+            self._say_how_to_answer(ask, shown.letter, body)
         return None
 
-    def _say_how_to_answer(self, ask: PermissionAsk, body: str) -> None:
+    def _say_how_to_answer(self, ask: PermissionAsk, letter: Letter, body: str) -> None:
         log.info("the answer to permission %s was not clear", ask.key)
-        say, first = self.settings.text, self.outbox.get(ask.key)
-        if first and not ask.hinted:
+        say = self.settings.text
+        if not ask.hinted:
             ask.hinted = True
-            first.letter.blocks[0] = text(say("permission.unclear"))
-            first.letter.topic = say("permission.unclearSubject", what=ask.subject)
-            self._ask_again(first.letter, ask, body)
+            letter.blocks[0] = text(say("permission.unclear"))
+            letter.topic = say("permission.unclearSubject", what=ask.subject)
+            self._ask_again(letter, ask, body)
 
     def _ask_again(self, letter: Letter, ask: PermissionAsk, returned: str) -> None:
         mail = self.outbox.ask(letter, ask)
