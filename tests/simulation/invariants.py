@@ -48,10 +48,13 @@ def mail_about(world, stall):
         if stall.kind == "idle" and mail.want == "Decide":
             if mail.message_id not in answered or mail.at >= stall.since:
                 return mail
-        elif mail.want in WANTS[stall.kind] and mail.at >= stall.since:
-            if stall.kind == "idle" or mail.shows(stall.mark) or mail.is_bare:
-                return mail
+        elif mail.want in WANTS[stall.kind] and mail.at >= stall.since and _names(mail, stall):
+            return mail
     return None
+
+
+def _names(mail, stall):
+    return stall.kind == "idle" or mail.shows(stall.mark) or mail.is_bare
 
 
 def every_stall_has_a_mail(world):

@@ -114,8 +114,9 @@ class World:
         invariants.nothing_was_allowed_without_a_yes(self)
 
     async def _watch(self, duration):
-        for _ in range(duration // (10 * MINUTE)):
-            await sleep(10 * MINUTE)
+        step = MINUTE if self.owner.has_auto_responder else 10 * MINUTE  # a loop can grow fast
+        for _ in range(duration // step):
+            await sleep(step)
             invariants.every_stall_has_a_mail(self)
             invariants.no_loop_runs_away(self)
 
