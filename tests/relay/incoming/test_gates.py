@@ -11,6 +11,7 @@ from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail, reply_to
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
+from afk.store.records import Baseline
 from tests.support.bench import SESSION, Bench
 from tests.support.desk import Desk
 
@@ -325,3 +326,11 @@ def test_a_reply_with_nothing_to_read_leaves_the_decision_open(desk, kind, name,
     desk.receive(reply)
     assert [cause in text_of(mail) for mail in desk.mails()] == ([True] if cause else [])
     assert (desk.asks, len(desk.bodies)) == ((["decision"], 0) if cause else ([], 1))
+
+
+def test_what_lay_in_other_folders_before_afk_first_looked_there_is_not_replayed(desk):
+    desk.state.note(baseline=Baseline(at=desk.now - 9 * DAY))  # as after an upgrade
+    mail = desk.decision()
+    desk.receive(reply_to(mail, "old"), desk.now - DAY, folder="archive")
+    desk.receive(reply_to(mail, "new"), folder="archive")
+    assert desk.bodies == ["new"]

@@ -124,9 +124,11 @@ class Arrival:
     def is_history(self) -> bool:
         """From before afk's first run."""
         facts, fetched = self._state.facts, self.fetched
-        validity = facts.uid_validity if fetched.folder == "watched" else fetched.folder
+        if fetched.folder != "watched":  # a start in the future is from a clock that ran fast
+            return fetched.arrived < facts.first_run_at // 1000 * 1000 <= self.now
         baseline = facts.baseline or Baseline()
-        return not (baseline.precedes(validity, fetched.uid, fetched.arrived) or self.sent)
+        is_later = baseline.precedes(facts.uid_validity, fetched.uid, fetched.arrived)
+        return not (is_later or self.sent)
 
     @cached_property
     def bounced_mail(self) -> Token | None:
