@@ -20,3 +20,4 @@ class Reading:
     text: str  # an inline answer keeps the line that it answers, marked "> "
     own_words: str  # decides an approval: `text` without quoted lines and signature
     attachments: tuple[Attachment, ...]
+    signature: str = ""  # what the app marked as one, and so is not in `own_words`
