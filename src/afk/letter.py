@@ -32,6 +32,7 @@ class Letter(Wire):
     hint: str = ""
     footer: list[str] = []
     enclosures: list[Enclosure] = []
+    preface: int = 0  # how many blocks at the top are left out when it is sent again
     is_whole: bool = True  # it shows all that would run, so a yes to it counts
 
 

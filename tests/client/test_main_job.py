@@ -156,8 +156,8 @@ def test_new_starts_a_session_and_its_confirmation_talks_to_it(world):
         return "".join(t for r in world.model.requests[new["id"]][-1:] for t in r.texts("user"))
 
     wait_for(lambda: "\nFix the login page\non Safari\n" in heard())
-    world.home.reply(confirmation, "/new")
-    wait_for(lambda: ">>>\n/new\n<<<" in heard())
+    world.home.reply(confirmation, "and Firefox")
+    wait_for(lambda: ">>>\nand Firefox\n<<<" in heard())
     assert old.times_told("login") == 0 and len(old.asks()) == 1
 
 

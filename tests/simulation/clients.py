@@ -145,7 +145,6 @@ class Opencode:
         if offer.command == "stop" or offer.interrupt:
             session.abort()
         if offer.command == "stop":
-            self.world.ran(offer.body, harmless_twice=True)
             unread, session.unread = session.unread, {}
             return {"unread": list(unread.values())}
         self._store(session, offer)
@@ -162,7 +161,8 @@ class Opencode:
         answer = offer.answer
         if not self.sessions[answer.session_id].answer(answer.prompt_id):
             return {"reason": "stale"}
-        self.world.ran(offer.body)
+        if offer.texts:  # an approval has none: the words below it follow as a message
+            self.world.ran(offer.body)
         if answer.decision in ("once", "always"):
             self.world.allowed.append((answer.prompt_id, answer.decision))
         return {}

@@ -80,16 +80,7 @@ def every_reply_ran_once_or_came_back(world):
 
 def _was_answered(world, reply):
     later = [mail for mail in world.smtp.accepted if mail.at >= reply.at]
-    if any(mail.shows(reply.mark) for mail in later):
-        return True
-    if reply.words == "/status":
-        return any("Live sessions" in mail.text for mail in later)
-    if reply.words == "/stop":  # its notice returns the texts that it kept from running
-        return any("nothing to stop" in mail.subject for mail in later)
-    if reply.words.startswith("yes, but"):  # afk says once how to answer, and the prompt stays
-        return any("just yes or no" in mail.subject for mail in world.smtp.accepted)
-    # It only settles a hold, and the reply that was held is checked for itself.
-    return reply.to.want == "Confirm" and reply.words in ("/yes", "/no")
+    return any(mail.shows(reply.mark) for mail in later)
 
 
 def nothing_was_allowed_without_a_yes(world):

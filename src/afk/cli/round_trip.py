@@ -48,7 +48,10 @@ def run(recipient: str, seconds: float) -> Answer | None:
     try:
         if probe["problem"]:
             raise Undelivered(f"the test mail was not sent: {probe['problem']}")
-        print(f"Sent a test mail to {recipient}. Reply to it with any text.", flush=True)
+        print(
+            f"Sent a test mail to {recipient}. Tap its button, or reply.",
+            flush=True,
+        )
         return _wait(probe["key"], seconds)
     except KeyboardInterrupt:
         return None

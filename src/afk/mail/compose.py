@@ -61,7 +61,7 @@ def compose(letter: Letter, envelope: Envelope, with_html: bool = True) -> bytes
     if with_html:
         from afk.mail import html  # Markdown costs memory that an idle daemon need not hold
 
-        page = html.render(letter, envelope.sender, f"{envelope.subject} {token}")
+        page = html.render(letter, envelope.sender, str(token))
         body.add_alternative(page, subtype="html", cte="quoted-printable")
     for file in letter.enclosures:
         body.add_attachment(

@@ -42,6 +42,11 @@ class Headers:
         is_one = len(self.folded("From")) == 1 and len(self["From"]) <= MAX_PARSED
         return _address(self["From"]) if is_one else ""
 
+    @cached_property
+    def sender_name(self) -> str:
+        name = self["From"].rpartition("<")[0].strip(' "') if self.sender else ""
+        return str(policy.default.header_factory("subject", name)) if "=?" in name else name
+
 
 @lru_cache(maxsize=16)  # the parser is slow, and the owner's From is the same each time
 def _address(header: str) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from afk.letter import Block, Choice, Letter
 from afk.mail import markdown
 from afk.mail.markdown import QUOTE, RULE, SPACED
+from afk.mail.token import BUTTON_SUBJECT
 
 _PAGE = (
     "max-width:640px;font-family:-apple-system,'Segoe UI',Roboto,'PingFang SC','Noto Sans CJK SC',"
@@ -23,7 +24,7 @@ def _lines(text: str, style: str) -> str:
 
 
 def _button(choice: Choice, number: str, mailto: str) -> str:
-    href = f"{mailto}&body={quote(choice.answer.replace(chr(10), chr(13) + chr(10)), safe='')}"
+    href = f"{mailto}&body={quote(choice.answer, safe='')}"
     badge = f' <span style="font-size:13px">({escape(choice.badge)})</span>' if choice.badge else ""
     detail = f'<br><span style="{_QUIET}">{escape(choice.detail)}</span>' if choice.detail else ""
     style = f"{_BUTTON};{_PRIMARY if choice.primary else _SECONDARY}"
@@ -50,8 +51,10 @@ def _block(block: Block, mailto: str) -> str:
     return _lines(block.label, f"margin:0 0 4px;font-weight:600;{_QUIET}") + body
 
 
-def render(letter: Letter, reply_to: str, subject: str) -> str:
-    mailto = f"mailto:{quote(reply_to, safe='@')}?subject={quote(f'Re: {subject}', safe='')}"
+def render(letter: Letter, reply_to: str, token: str) -> str:
+    # No text of the agent's or the project's: some apps decode a link before they split it.
+    subject = f"{BUTTON_SUBJECT} {token}"
+    mailto = f"mailto:{quote(reply_to, safe='@')}?subject={quote(subject, safe='')}"
     parts = [
         *(_block(block, mailto) for block in letter.blocks),
         _lines(letter.hint, f"{SPACED};font-size:14px"),

@@ -10,6 +10,7 @@ from afk.protocol import Report, SessionReport
 from afk.relay.core import Asks, Away, Clients, Faults, Outbox, Sessions
 from afk.relay.core.clients import LEAST_OPENCODE_TEXT
 from afk.relay.delivery.dispatch import Dispatch
+from afk.relay.incoming.answers import Answers
 from afk.relay.incoming.commands import Commands
 from afk.relay.incoming.cursor import Cursor
 from afk.relay.incoming.holds import Holds
@@ -68,7 +69,8 @@ class Relay:
 
         holds = Holds(settings, backlog, asks, sessions, outbox, now)
         commands = Commands(settings, clients, asks, sessions, outbox)
-        replies = Replies(settings, backlog, asks, outbox, holds, commands, self.dispatch)
+        answers = Answers(settings, asks, outbox)
+        replies = Replies(backlog, asks, outbox, holds, answers, commands, self.dispatch)
         self.intake = Intake(state, settings, asks, sessions, outbox, sending, holds, replies, now)
         self.cursor = Cursor(state, now)
 

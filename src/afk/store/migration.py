@@ -1,6 +1,7 @@
 """Rewrites the rows of a format 1 ledger as format 2."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +20,10 @@ def _pending(row: Row) -> Row:
 
 
 def _sent(row: Row) -> Row:
+    for block in row["letter"]["blocks"]:  # a button held the agent's text, and line breaks
+        for number, choice in enumerate(block["choices"] if block["kind"] == "options" else (), 1):
+            form = re.match(r"(?:Q\d+: \n)*Q(\d+): .", choice["answer"])
+            choice["answer"] = f"/pick {form[1]}.{number}" if form else f"/pick {number}"
     return row | {"gitSummary": row.get("survey")}
 
 

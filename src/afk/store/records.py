@@ -42,13 +42,14 @@ class Facts(Record):
     cursor: Position | None = None
     other_cursors: dict[str, Position] = {}  # in Junk and Archive, by the folder's name
     forgotten_through: int = 0  # the arrival time of the newest reply that was pruned
+    trimmings: dict[str, list[str]] = {}  # what each address's app and server add to a mail
     first_run_at: int = 0
     stranger_told_at: int = 0  # the last notice of mail from an address that is not allowed
     outage_mail: str | None = None  # said that afk cannot hear, and nothing has said otherwise
     away_since: int = 0  # 0 while the user is at the screen
 
 
-Remark = Literal["late", "picked", "unplaced", "unsent"]
+Remark = Literal["late", "picked", "unplaced", "unsent", "asks", "belowYes", "approvesNothing"]
 
 
 class Message(Wire):
@@ -217,12 +218,12 @@ class PromptAsk(_Ask):
 class PermissionAsk(PromptAsk):
     kind: Literal["permission"] = "permission"
     verdict: Verdict | None = None
-    hinted: bool = False
 
 
 class QuestionAsk(PromptAsk):
     kind: Literal["question"] = "question"
     questions: list[Question]
+    so_far: dict[int, list[str]] = {}  # what buttons have answered, by the question's place
 
     @property
     def options(self) -> list[str]:
@@ -238,6 +239,7 @@ class FormAsk(PromptAsk):
 class Hold(_Ask):
     kind: Literal["held"] = "held"
     held: Reply
+    why: str = "vouchedFor"  # a key under "held" in the messages
 
 
 class Probe(_Ask):

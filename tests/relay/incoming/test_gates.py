@@ -145,7 +145,7 @@ def test_the_owner_is_heard_however_their_app_writes_them(desk, sender):
     assert desk.bodies == ["hello"]
 
 
-@pytest.mark.parametrize("answer", ["Yes!", "no", "yes, and push", "/new anything"])
+@pytest.mark.parametrize("answer", ["Yes!", "no", "use the other table"])
 def test_a_doubtful_reply_is_held_until_a_yes(desk, answer):
     asked = desk.decision()
     desk.reply(asked, "drop the table", Reply_To="evil@example.org", **FAILING)
@@ -158,6 +158,16 @@ def test_a_doubtful_reply_is_held_until_a_yes(desk, answer):
     assert len(desk.mails()) == (answer not in ("Yes!", "no"))
     desk.reply(held, "yes")
     assert len(desk.bodies) == (answer == "Yes!") and "already" in desk.mails()[0]["Subject"]
+
+
+@pytest.mark.parametrize("answer", ["yes, and push", "/new anything", "hmm"])
+def test_an_unclear_answer_to_a_hold_is_asked_again(desk, answer):
+    desk.reply(desk.decision(), "drop the table", **FAILING)
+    desk.reply(desk.mails()[0], answer, **FAILING)
+    [again] = desk.mails()
+    assert not desk.bodies and answer in text_of(again) and "drop the table" in text_of(again)
+    desk.reply(again, "yep, thanks", **FAILING)
+    assert desk.bodies == ["drop the table"]
 
 
 def test_only_the_fresh_token_releases_and_no_later_mail_shows_it(desk):

@@ -1,13 +1,22 @@
+import re
+import textwrap
+from urllib.parse import unquote
+
 import pytest
 
 from afk.clock import HOUR, SECOND
 from afk.mail.token import sign
 from afk.protocol import Decline
+from afk.relay.letters import notices
 from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail
 from afk.sandbox.smtp import text_of
+from afk.store.records import Probe
 from tests.support.bench import SESSION
+from tests.support.buttons import links, tap
 from tests.support.desk import Desk
+
+SAM = f"Sam Lee <{USER}>"
 
 
 def permission(name="per_1", **more):
@@ -30,6 +39,8 @@ def decisions(desk):
         ("yes\n-- \nAnna, always happy to help", "once"),
         ("always", "always"),
         ("yes\n\nAnna", None),
+        ("yes\n-- \nAnna\nP.S. not dist", None),
+        ("Sounds good\n\nThanks,\nAnna\n\nSent from my iPhone", "once"),
         ("yes\nSent from my iPhone, but back up first", None),
         ("", None),
         ("use the bin", "reject"),
@@ -41,14 +52,104 @@ def test_only_the_owners_own_words_decide(desk, text, decision):
     assert desk.asks == ([] if decision else ["permission"])
 
 
-def test_how_to_answer_is_said_once_in_a_mail_that_can_be_answered(desk):
+def test_an_unclear_answer_is_asked_again_every_time_with_what_afk_read(desk):
     mail = asked(desk)
-    desk.reply(mail, "yes but back up first")
-    desk.reply(mail, "yes?")
-    [hint] = desk.mails()
-    assert "Nothing ran" in text_of(hint) and "rm per_1" in text_of(hint)
-    desk.reply(hint, "yes")
+    for said in ("yes but back up first", "yes?", "mmkay then"):
+        desk.reply(mail, said)
+        [mail] = desk.mails()
+        assert [text_of(mail).count(part) for part in ("Nothing ran", "| ", "/yes")] == [1] * 3
+        assert f"| {said}" in text_of(mail) and mail["Subject"].count("still waiting") == 1
+    desk.reply(mail, "yes")
     assert decisions(desk) == [("per_1", "once")]
+
+
+def test_words_below_a_yes_follow_the_approval(desk):
+    desk.reply(asked(desk), "/yes\nthen push it\n\nBest,\nSam", From=SAM)
+    assert decisions(desk) == [("per_1", "once")] and len(desk.offers) == 1
+    desk.take()
+    desk.report()
+    assert not desk.mails()
+    assert "\nthen push it\n" in desk.offers[-1]["texts"][0] and "Sam" not in desk.bodies[0]
+
+
+def test_a_question_is_denied_and_the_agent_is_told_to_answer_it(desk):
+    desk.reply(asked(desk), "Why do you need that?")
+    assert decisions(desk) == [("per_1", "reject")] and "Answer it" in desk.offers[0]["texts"][0]
+
+
+def test_text_in_reply_to_an_answered_permission_arrives_and_a_bare_answer_does_not(desk):
+    mail = asked(desk)
+    desk.report()
+    desk.mails()
+    for said in ("ok thanks", "nope", "yes, and update the docs"):
+        desk.reply(mail, said)
+    [offer] = desk.offers
+    assert offer["body"] == "yes, and update the docs" and "approves nothing" in offer["texts"][0]
+    assert ["too late" in notice["Subject"] for notice in desk.mails()] == [True, True]
+
+
+@pytest.mark.parametrize("said", ["/new", "/stauts", "/yse", "\\stop", "/help me", "/status now"])
+def test_no_command_counts_as_a_denial(desk, said):
+    desk.reply(asked(desk), said)
+    [answer] = map(text_of, desk.mails())
+    assert not desk.deliveries and desk.asks == ["permission"]
+    assert ("Live sessions" if said == "/status now" else "/new TASK") in answer
+
+
+def test_stop_with_more_words_stops_and_returns_them(desk):
+    desk.reply(asked(desk), "/stop and use pnpm")
+    assert [delivery.command for delivery in desk.deliveries] == ["stop"]
+    desk.report("aborted")
+    desk.take()
+    assert "and use pnpm" in text_of(desk.mails()[0])
+
+
+def test_the_test_mails_button_teaches_what_app_and_server_add(desk):
+    banner, legal = (
+        "ACHTUNG: externe Nachricht",
+        "If you are not the addressee, do not read this. " * 3,
+    )
+
+    def dressed(said, width):
+        return f"{banner}\n\n{said}\n\nSam at Example\n\n{textwrap.fill(legal, width)}"
+
+    desk.relay.outbox.ask(notices.probe(desk.settings.text), Probe())
+    desk.receive(tap(desk.mails()[0], "It arrived", lambda body: dressed(body, 70)))
+    desk.reply(asked(desk), dressed("yes\n\nbut not dist", 50))
+    [again] = desk.mails()
+    assert "| yes\n| \n| but not dist\n\n" in text_of(again)
+    desk.reply(again, dressed("yes", 50))
+    desk.reply(desk.decision(options=["A", "B"]), dressed("2", 60))
+    assert decisions(desk) == [("per_1", "once")] and desk.bodies == ["yes", "B"]
+
+
+@pytest.mark.parametrize(
+    ("above", "decision"),
+    [
+        ("", "always"),
+        ("[EXTERNAL]", "always"),
+        ("CAUTION: This email came from outside the organization. Do not click links.", "always"),
+        ("only if it touches nothing outside src", None),
+    ],
+)
+def test_a_button_holds_no_text_of_the_agents_and_works_below_a_banner(desk, above, decision):
+    mail = asked(desk, permission(command="a && b &cc=evil@example.org", always=["a *"]))
+    for link in links(mail).values():
+        assert re.fullmatch(r"mailto:[\w@.]+\?subject=Re: afk \[[\w:.]+\]&body=/\w+", unquote(link))
+    desk.receive(tap(mail, "Always", lambda body: f"{above}\n\n{body}"))
+    assert decisions(desk) == ([("per_1", decision)] if decision else [])
+
+
+@pytest.mark.parametrize("last", ["tap", "red", "Q1: 1"])
+def test_buttons_for_several_questions_add_up(desk, last):
+    colour = {"text": "Colour?", "options": [{"label": "Red"}, {"label": "Blue"}]}
+    size = {"text": "Size?", "options": [{"label": "S"}, {"label": "L"}]}
+    mail = asked(desk, {"kind": "question", "id": "que_1", "questions": [colour, size]})
+    desk.receive(tap(mail, "L"))
+    [rest] = desk.mails()
+    assert "Colour?" in text_of(rest) and "Size?" not in text_of(rest) and not desk.deliveries
+    desk.receive(tap(mail, "Red")) if last == "tap" else desk.reply(rest, last)
+    assert desk.deliveries[0].answer.answers == [["Red"], ["L"]]
 
 
 def test_a_reply_answers_only_the_ask_that_its_mail_carried(desk):

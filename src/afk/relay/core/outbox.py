@@ -54,6 +54,12 @@ class Outbox:
         self._asks.save(ask)
         return self.queue(mail, threads=not isinstance(ask, Hold))
 
+    def ask_again(self, letter: Letter, ask: Ask, returned: str) -> None:
+        """`returned` comes back in a notice if the ask ends before this mail has gone."""
+        mail = self.ask(letter, ask)
+        mail.returned = returned
+        self.save(mail)
+
     def draft(self, session_id: str, letter: Letter, git: GitSummary = "branch") -> Sent:
         issued = self._now()
         if issued <= self._last_issued < issued + MINUTE:

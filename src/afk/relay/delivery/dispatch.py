@@ -38,6 +38,7 @@ class Dispatch:
         if action == "stop":  # or they would start the session again
             texts = [p for p in self.backlog.waiting_for(message.session_id) if p.action == "write"]
             pending.cancelled = [text.message.body for text in texts]
+            pending.cancelled += [message.body] if message.body else []
             for text in texts:
                 self._remove(text)
         self.backlog.add(pending)

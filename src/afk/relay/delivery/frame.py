@@ -17,6 +17,9 @@ SEE_FIRST_ANSWER = "(The user's one reply to all the questions stands as the fir
 _REMARKS = {
     "late": "It came late: that question had already been answered or withdrawn.",
     "unplaced": "afk has no record of what it answers, so a bare yes in it approves nothing.",
+    "asks": "It is a question. Answer it; after that you may ask for the permission again.",
+    "belowYes": "They wrote it along with their yes, which allowed only the call in that mail.",
+    "approvesNothing": "That permission was no longer open, so this approves nothing.",
     "picked": "The user picked one of the options; the text gives that option in full.",
 }
 

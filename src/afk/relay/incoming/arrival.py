@@ -8,8 +8,9 @@ from afk.mail import automatic, plain, reading, stamps
 from afk.mail.headers import Headers
 from afk.mail.imap_syntax import Fetched
 from afk.mail.limits import START_BYTES
-from afk.mail.token import Token, Verifier
+from afk.mail.token import BUTTON_SUBJECT, Token, Verifier
 from afk.relay.core import attachments
+from afk.relay.incoming.words import trimmings
 from afk.store.backlog import key_of
 from afk.store.records import Ask, Baseline, Hold, Message, Reply, Sent, Session
 from afk.store.state import State
@@ -109,9 +110,21 @@ class Arrival:
             return str(error)
         return None
 
-    @property
+    @cached_property
+    def _learnt(self) -> list[str]:
+        return self._state.facts.trimmings.get(self.headers.sender.lower(), [])
+
+    @cached_property
     def own_words(self) -> str:
-        return "" if self.unreadable else self.reading.own_words
+        if self.unreadable:
+            return ""
+        said, signature = self.reading.own_words, self.reading.signature
+        if trimmings.has_afterthought(trimmings.without_learnt(signature, self._learnt)):
+            said += f"\n\n{signature}"
+        said = trimmings.without_learnt(said, self._learnt)
+        if f"{BUTTON_SUBJECT} [omo:" in self.headers.subject:
+            said = trimmings.from_the_button(said)
+        return trimmings.without_signature(said, self.headers.sender_name)
 
     @property
     def token_made_at(self) -> int:
@@ -144,7 +157,8 @@ class Arrival:
 
     def reply(self) -> Reply:
         """Saves its attachments, and its text if that is too long to pass on."""
-        text, n = self.reading.text, self.token.n if self.token else None
+        text = trimmings.without_learnt(self.reading.text, self._learnt)
+        n = self.token.n if self.token else None
         message = Message(
             key=self.key,
             uid=self.uid,
@@ -158,7 +172,7 @@ class Arrival:
         return Reply(
             message=message,
             # A cut text ends with a note that says so. That keeps it from reading as a bare yes.
-            own_words=self.reading.own_words if message.body == text else message.body,
+            own_words=self.own_words if message.body == text else message.body,
             mail=n,
             ask=self.sent.ask if self.sent else None,
             doubted=self.confirms_a_hold and bool(self.doubt),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from afk.clock import Clock
 from afk.config import Settings
+from afk.letter import Letter
 from afk.relay.core import Asks, Outbox, Sessions
 from afk.relay.incoming import loops, words
 from afk.relay.letters import notices
@@ -23,11 +24,14 @@ class Holds:
     now: Clock
 
     def hold(self, reply: Reply, why: str, in_loop: bool) -> None:
-        say, message = self.settings.text, reply.message
-        letter = notices.held(say, message, say(f"held.{why}"), self.outbox.get(reply.mail))
-        mail = self.outbox.ask(letter, Hold(session_id=message.session_id, held=reply))
+        hold = Hold(session_id=reply.message.session_id, held=reply, why=why)
+        mail = self.outbox.ask(self._letter(hold), hold)
         if in_loop:
             self.count_in_loop(mail)
+
+    def _letter(self, hold: Hold) -> Letter:
+        say, answered = self.settings.text, self.outbox.get(hold.held.mail)
+        return notices.held(say, hold.held.message, say(f"held.{hold.why}"), answered)
 
     def count_in_loop(self, mail: Sent) -> None:
         """Each mail feeds a responder, so after a few the rest are withheld."""
@@ -40,19 +44,24 @@ class Holds:
 
     def settle(self, hold: Hold, answer: Reply) -> Reply | None:
         """The held reply, if this answer releases it."""
-        body, held = answer.message.body, hold.held.message
+        body, meaning = answer.message.body, words.meaning(answer.own_words)
+        # The same text again is an auto-responder, and a mail would feed it.
+        is_echo = body == hold.held.message.body
         if answer.ambiguous:
             self.outbox.tell(hold.session_id, "ambiguous", body)
-        elif not self.asks.close(hold, "answer"):
+        elif hold.state != "open":
             self.outbox.tell(hold.session_id, "settled", body)
-        elif words.verdict(answer.own_words) == "once":
+        elif meaning in ("once", "always"):
+            self.asks.close(hold, "answer")
             session = self.sessions.get(hold.session_id)
             loops.owner_has_confirmed(session, self.now())
             self.sessions.save(session)
             return hold.held
+        elif meaning == "unclear" and not is_echo:
+            letter = self._letter(hold)
+            self.outbox.ask_again(notices.unclear(self.settings.text, letter, answer), hold, body)
         else:
-            self.backlog.finish(held.key)
-            # The same text again is an auto-responder, and a notice would feed it.
-            if not words.is_no(answer.own_words) and body != held.body:
+            self.asks.close(hold, "withdraw")
+            if not (words.is_no(answer.own_words) or is_echo):
                 self.outbox.tell(hold.session_id, "dropped", body)
         return None

@@ -17,6 +17,7 @@ from afk.relay.incoming import gates, loops
 from afk.relay.incoming.arrival import Arrival
 from afk.relay.incoming.holds import Holds
 from afk.relay.incoming.replies import Replies
+from afk.relay.incoming.words import trimmings
 from afk.relay.outgoing.sending import Sending
 from afk.store.records import Probe
 from afk.store.state import State
@@ -126,6 +127,7 @@ class Intake:
         elif isinstance(probe := mail.ask, Probe) and probe.state == "open":
             probe.answered_by, probe.doubt = mail.headers.sender, refusal.reason if refusal else ""
             self.asks.close(probe, "answer")
+            self._learn_trimmings(mail)
             self.state.backlog.finish(mail.key)
         elif refusal:
             in_loop = refusal.gate.check is gates.not_a_loop
@@ -133,6 +135,12 @@ class Intake:
         else:
             self.replies.take(mail.reply())
         return None
+
+    def _learn_trimmings(self, mail: Arrival) -> None:
+        learnt = trimmings.learn(f"{mail.reading.own_words}\n\n{mail.reading.signature}")
+        if learnt is not None:
+            known = self.state.facts.trimmings
+            self.state.note(trimmings=known | {mail.headers.sender.lower(): learnt})
 
     def _hear(self, mail: Arrival) -> None:
         self.state.backlog.hear(mail.key, mail.uid, mail.fetched.arrived)

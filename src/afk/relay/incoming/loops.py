@@ -5,6 +5,7 @@ from contextlib import suppress
 from afk.clock import HOUR, SECOND
 from afk.relay.incoming import words
 from afk.relay.incoming.arrival import Arrival
+from afk.relay.incoming.words.slash import MISTYPED
 from afk.store.backlog import key_of
 from afk.store.records import Decision, Exchange, Hold, PermissionAsk, QuestionAsk, Session
 
@@ -28,8 +29,9 @@ def _reads_as_a_choice(mail: Arrival) -> bool:
     if isinstance(mail.ask, PermissionAsk | Hold) and words.is_no(said):
         return True
     options = mail.ask.options if isinstance(mail.ask, Decision | QuestionAsk) else []
-    is_yes = words.verdict(said) in ("once", "always")
-    return is_yes or bool(words.command(said) or words.picked(said, options))
+    is_yes = words.meaning(said) in ("once", "always")
+    typed = words.command(said)
+    return is_yes or bool((typed and typed.name != MISTYPED) or words.picked(said, options))
 
 
 def _same_in_a_row(mail: Arrival) -> tuple[str, int]:
@@ -51,7 +53,9 @@ def _recent(session: Session, now: int) -> list[Exchange]:
 
 
 def _settles_an_ask(mail: Arrival) -> bool:
-    return bool(mail.ask and mail.ask.state == "open") and not words.command(mail.own_words)
+    typed = words.command(mail.own_words)
+    is_answer = not typed or (typed.is_answer and not typed.beside) or typed.name == "pick"
+    return bool(mail.ask and mail.ask.state == "open") and is_answer
 
 
 def _is_slow(mail: Arrival) -> bool:

@@ -1,19 +1,13 @@
-"""What a reply from the owner does."""
+"""What a reply from the owner does: a command, an answer to an ask, or text for the session."""
 
-import logging
-import re
 from dataclasses import dataclass
 
-from afk.config import Settings
-from afk.letter import Letter, text
-from afk.protocol import Answer
 from afk.relay.core import Asks, Outbox
 from afk.relay.delivery.dispatch import Dispatch
-from afk.relay.delivery.frame import SEE_FIRST_ANSWER, file_list
-from afk.relay.incoming import questions, words
+from afk.relay.incoming import words
+from afk.relay.incoming.answers import Answers
 from afk.relay.incoming.commands import Commands
 from afk.relay.incoming.holds import Holds
-from afk.relay.letters import notices
 from afk.store.backlog import Backlog
 from afk.store.records import (
     MACHINE,
@@ -21,26 +15,21 @@ from afk.store.records import (
     Ask,
     Decision,
     Hold,
+    Message,
     PermissionAsk,
     Probe,
     QuestionAsk,
     Reply,
 )
 
-log = logging.getLogger(__name__)
-
-_NEW = re.compile(r"/new\s+(.+)", re.DOTALL | re.IGNORECASE)
-
 
 @dataclass
 class Replies:
-    """Each rule gives what opencode must do with the reply's message, or None for nothing."""
-
-    settings: Settings
     backlog: Backlog
     asks: Asks
     outbox: Outbox
     holds: Holds
+    answers: Answers
     commands: Commands
     dispatch: Dispatch
 
@@ -49,103 +38,44 @@ class Replies:
         decides = isinstance(ask, Decision) and ask.state == "open"
         if not (action := self._action(reply, ask)):
             self.backlog.finish(message.key)
-            return
-        if action == "write" and not ask:  # it wakes the agent, which must be free to ask again
-            decides = self.asks.end_decisions(message.session_id, "answer", by_other_text=True)
-        self.dispatch.add(message, action, decides and action == "write")
+        elif action == "write" and not isinstance(ask, Decision | QuestionAsk):
+            self._write(message)
+        else:
+            self.dispatch.add(message, action, decides and action == "write")
+        if isinstance(ask, PermissionAsk) and action == ask.answer(ask.verdict):
+            self._pass_on_the_rest(reply)
+
+    def _write(self, message: Message) -> None:
+        """Any text wakes the agent, which must then be free to ask again."""
+        decides = self.asks.end_decisions(message.session_id, "answer", by_other_text=True)
+        self.dispatch.add(message, "write", decides)
+
+    def _pass_on_the_rest(self, reply: Reply) -> None:
+        """What came with a yes follows it, as a message of its own."""
+        said, message = reply.own_words, reply.message
+        rest = words.below_the_yes(said)
+        if (rest or message.files) and words.meaning(said) in ("once", "always"):
+            names = {"key": f"{message.key}b", "uid": f"{message.uid}-more"}
+            self._write(message.model_copy(update=names | {"body": rest, "remark": "belowYes"}))
 
     def _action(self, reply: Reply, ask: Ask | None) -> Action | None:
-        message, command = reply.message, words.command(reply.own_words)
-        if reply.doubted:
-            return self._answer(reply, ask)
-        # In its own words, so that "/new" above a signature is still a bare one.
-        task = _NEW.fullmatch(reply.own_words)
-        settles_a_hold = isinstance(ask, Hold) and not (command or task)
-        needs_session = command not in ("status", "help") and not settles_a_hold
-        if needs_session and message.session_id == MACHINE:
+        """What opencode must do with the reply's message. None for nothing."""
+        message, typed = reply.message, words.command(reply.own_words)
+        if typed and not typed.is_answer and not reply.doubted:
+            return self.commands.carry_out(typed, message)
+        if isinstance(ask, PermissionAsk):
+            return self.answers.permit(reply, ask)
+        if isinstance(ask, Hold):
+            if released := self.holds.settle(ask, reply):
+                self.take(released)
+                self._pass_on_the_rest(reply)
+        elif message.session_id == MACHINE:
             if not isinstance(ask, Probe):
                 self.outbox.tell(MACHINE, "noSession", message.body)
-            return None
-        if task:
-            message.body = (_NEW.fullmatch(message.body) or task)[1]
-            return "new"
-        if command == "stop":
-            self.asks.end_decisions(message.session_id, "withdraw")
-            return "stop"
-        if command:
-            self.commands.answer(command, message.session_id)
-            return None
-        return self._answer(reply, ask)
-
-    def _answer(self, reply: Reply, ask: Ask | None) -> Action | None:
-        if not (reply.message.body or reply.message.files or isinstance(ask, PermissionAsk)):
-            self.outbox.tell(reply.message.session_id, "empty")
-            return None
-        match ask:
-            case PermissionAsk():
-                return self._permit(reply, ask)
-            case QuestionAsk():
-                return self._answer_questions(reply, ask)
-            case Decision():
-                self._decide(reply, ask)
-            case Hold():
-                if released := self.holds.settle(ask, reply):
-                    self.take(released)
-                return None
-        return "write"
-
-    def _decide(self, reply: Reply, decision: Decision) -> None:
-        message = reply.message
-        if choice := words.picked(reply.own_words, decision.options):
-            message.body, message.remark = "\n\n".join(filter(None, choice)), "picked"
-        if decision.ended_by_other_text:
-            decision.ended_by_other_text = False
-            self.asks.save(decision)
-        elif not self.asks.close(decision, "answer"):
-            message.remark = "late"
-
-    def _permit(self, reply: Reply, ask: PermissionAsk) -> Answer | None:
-        body, verdict = reply.message.body, words.verdict(reply.own_words)
-        shown = self.outbox.get(reply.mail)
-        if ask.state != "open":
-            notice = "lost" if ask.state == "lost" else "late"
-            self.outbox.tell(ask.session_id, notice, body, what=ask.subject)
-        elif reply.ambiguous:
-            self.outbox.tell(ask.session_id, "ambiguous", body)
-        elif verdict != "reject" and not (shown and shown.letter.is_whole):
-            letter = notices.notice(self.settings.text, "notShown", body)
-            letter.is_whole, letter.hint = False, ""
-            self._ask_again(letter, ask, body)
-        elif verdict != "unclear":
-            ask.verdict = verdict
-            self.asks.close(ask, "answer")
-            return ask.answer(decision=verdict)
-        elif shown:
-            self._say_how_to_answer(ask, shown.letter, body)
+        elif not (message.body or message.files):
+            self.outbox.tell(message.session_id, "empty")
+        elif isinstance(ask, QuestionAsk):
+            return self.answers.answer_questions(reply, ask)
+        else:
+            return self.answers.decide(reply, ask) if isinstance(ask, Decision) else "write"
         return None
-
-    def _say_how_to_answer(self, ask: PermissionAsk, letter: Letter, body: str) -> None:
-        log.info("the answer to permission %s was not clear", ask.key)
-        say = self.settings.text
-        if not ask.hinted:
-            ask.hinted = True
-            letter.blocks[0] = text(say("permission.unclear"))
-            letter.topic = say("permission.unclearSubject", what=ask.subject)
-            self._ask_again(letter, ask, body)
-
-    def _ask_again(self, letter: Letter, ask: PermissionAsk, returned: str) -> None:
-        mail = self.outbox.ask(letter, ask)
-        mail.returned = returned
-        self.outbox.save(mail)
-
-    def _answer_questions(self, reply: Reply, ask: QuestionAsk) -> Action | None:
-        message = reply.message
-        if matched := questions.match(reply.own_words, message.body, ask.questions):
-            message.body = "\n".join(", ".join(answer) for answer in matched)
-        if not self.asks.close(ask, "answer"):
-            message.remark = "late"
-            return "write"
-        given = matched or [[message.body], *[[SEE_FIRST_ANSWER]] * (len(ask.questions) - 1)]
-        if message.files:  # an answer can hold only text
-            given[0] = [*given[0], file_list(message)]
-        return ask.answer(answers=given)

@@ -2,7 +2,6 @@
 
 from afk.letter import Block, Choice, Letter, markdown
 from afk.messages import Messages
-from afk.relay.letters.blocks import pick
 
 
 def _recommended(options: list[str], recommendation: str) -> str | None:
@@ -36,7 +35,7 @@ def decision(
         choices = [
             Choice(
                 label=option,
-                answer=pick(number, option),
+                answer=f"/pick {number}",
                 badge=say("decisionBody.recommended") if option == best else "",
                 primary=option == best,
             )

@@ -6,11 +6,6 @@ from afk.messages import Messages
 LONGEST_BODY = 500_000
 
 
-def pick(number: int, label: str) -> str:
-    """A first line that no signature below it can spoil, and the label for the user to see."""
-    return f"/pick {number}\n{label}"
-
-
 def without_buttons(letter: Letter) -> list[Block]:
     """For showing one letter inside another, whose token its buttons would carry."""
     return [

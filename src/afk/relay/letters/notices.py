@@ -4,7 +4,9 @@ from afk import clock
 from afk.letter import Block, Choice, Letter, quote, text
 from afk.messages import Messages
 from afk.relay.letters.blocks import without_buttons
-from afk.store.records import Message, Sent
+from afk.store.records import Message, Reply, Sent
+
+TEST_BUTTON = "/arrived"  # a known body, so all round it is the owner's app and server
 
 
 def notice(say: Messages, name: str, returned: str = "", **values: object) -> Letter:
@@ -64,7 +66,20 @@ def held(say: Messages, message: Message, why: str, answered: Sent | None) -> Le
     )
 
 
+def unclear(say: Messages, asked: Letter, reply: Reply) -> Letter:
+    """The same ask again, below what afk read."""
+    read = reply.own_words or say("permission.nothingRead")
+    opening = [text(say("permission.unclear")), quote(read, say("permission.read"))]
+    return asked.model_copy(
+        update={
+            "topic": say("permission.unclearSubject", what=asked.topic),
+            "blocks": [*opening, *asked.blocks[asked.preface :]],
+            "preface": len(opening),
+        }
+    )
+
+
 def probe(say: Messages) -> Letter:
-    button = Choice(label=say("probe.button"), answer="ok", primary=True)
+    button = Choice(label=say("probe.button"), answer=TEST_BUTTON, primary=True)
     blocks = [text(say("probe.intro")), Block(kind="buttons", choices=[button])]
     return Letter(want=say("want.probe"), topic=say("probe.subject"), blocks=blocks)

@@ -7,7 +7,6 @@ from typing import Any
 from afk.letter import Block, Choice, Letter, code, markdown, text
 from afk.messages import Messages
 from afk.protocol import Permission, Prompt, Questions
-from afk.relay.letters.blocks import pick
 from afk.relay.letters.privacy import Privacy
 from afk.text import one_line
 
@@ -78,31 +77,33 @@ def permission(say: Messages, asked: Permission, privacy: Privacy, by_subagent: 
     if asked.always:
         grants = _visible("\n".join(asked.always))
         blocks.append(code(grants, say("permission.always", action=asked.action)))
+        always = Choice(label=say("permission.alwaysButton"), answer="/always")
+        blocks.append(Block(kind="buttons", choices=[always]))
     hint = say("permission.hint")
     letter = Letter(want=say("want.permission"), topic=summary(asked), blocks=blocks, hint=hint)
     letter.is_whole = not (asked.left_out and asked.command)
     return letter
 
 
-def _form(count: int, answered: int, label: str) -> str:
-    """A line for each question, one of them filled in."""
-    return "\n".join(f"Q{n}: {label if n == answered else ''}" for n in range(1, count + 1))
-
-
-def questions(say: Messages, asked: Questions) -> Letter:
-    count, blocks = len(asked.questions), []
-    for place, question in enumerate(asked.questions, 1):
-        blocks.append(markdown(question.text, f"Q{place}:" if count > 1 else ""))
+def questions(say: Messages, asked: Questions, so_far: dict[int, list[str]]) -> Letter:
+    """Those that buttons have not answered `so_far`, under their own numbers."""
+    is_one = len(asked.questions) == 1
+    noted = [f"Q{place + 1}: {', '.join(answer)}" for place, answer in sorted(so_far.items())]
+    blocks = [text("\n".join(noted), say("question.noted"))] if noted else []
+    left = {n: one for n, one in enumerate(asked.questions, 1) if n - 1 not in so_far}
+    for number, question in left.items():
+        blocks.append(markdown(question.text, "" if is_one else f"Q{number}:"))
         choices = [
             Choice(
                 label=option.label,
                 detail=option.description,
-                answer=_form(count, place, option.label) if count > 1 else pick(n, option.label),
+                answer=f"/pick {n}" if is_one else f"/pick {number}.{n}",
             )
             for n, option in enumerate(question.options, 1)
         ]
         if choices:
             label = say("question.several") if question.multiple else ""
             blocks.append(Block(kind="options", choices=choices, label=label))
-    hint = say("question.hintForMany" if count > 1 else "question.hint")
-    return Letter(want=say("want.question"), topic=summary(asked), blocks=blocks, hint=hint)
+    hint = say("question.hintForMany" if len(left) > 1 else "question.hint")
+    topic = summary(Questions(id=asked.id, questions=list(left.values())))
+    return Letter(want=say("want.question"), topic=topic, blocks=blocks, hint=hint)

@@ -88,7 +88,7 @@ class Prompts:
             return letters.permission(say, prompt, privacy, session.key != session.session_id)
         if prompt.needs_keyboard:
             return notices.notice(say, "needsKeyboard", what=letters.summary(prompt))
-        return letters.questions(say, prompt)
+        return letters.questions(say, prompt, {})
 
     def close_ended(self) -> int:
         """Those that were answered at the keyboard, aborted, or lost with their opencode."""
