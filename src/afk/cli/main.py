@@ -98,6 +98,7 @@ def _parser() -> argparse.ArgumentParser:
     command("stop", "control", "stop the daemon until /afk, `afk on` or opencode's next start")
     read = command("read", "read", "print the new text of a mail", "afk read reply.eml")
     read.add_argument("file", metavar="FILE.eml", help="a raw mail, or - for standard input")
+    read.add_argument("--sent", metavar="FILE.eml", help="afk's mail that it answers")
     demo = command("demo", "demo", "run the main job on local servers", "afk demo --reply 2")
     demo.add_argument("--reply", metavar="TEXT", help="answer with this, not from the keyboard")
     return parser

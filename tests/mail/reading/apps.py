@@ -66,7 +66,7 @@ class App(NamedTuple):
     def read(self, sent: Sent, top: str, quote: str, bottom: str = "") -> Reading:
         head = f"To: {WHO}\nSubject: Re: {sent.subject}\nContent-Type: text/{self.subtype}\n\n"
         body = self.lines(f"{top}\n") + quote + self.lines(f"\n{bottom}")
-        return read(parse(f"{head}{body}".encode()), sent.plain)
+        return read(parse(f"{head}{body}".encode()), sent.plain, lambda: sent.html)
 
 
 def indent(attributes: str) -> Callable[[str], str]:

@@ -68,7 +68,9 @@ def test_a_paste_styled_as_a_quote_is_shown() -> None:
         ('<a href="https://example.com/?a&amp;b">docs</a>', "docs<https://example.com/?a&b>"),
         ('<a href="http://setup.py/">setup.py</a>', "setup.py"),
         ('<title>t</title><style>p{}</style><!-- c --><b title="a>b">x</b>', "x"),
-        ("1 < 2 <kim@example.com> <b", "1 < 2 <kim@example.com> <b"),
+        ("1 < 2 <kim@example.com> x", "1 < 2 <kim@example.com> x"),
+        ("<html><body>yes</body></html><p>but wait", "yes\n\nbut wait"),
+        ('<meta charset="gb2312">好 &amp;lt;', "好 &lt;"),
     ],
 )
 def test_layout(page: str, text: str) -> None:

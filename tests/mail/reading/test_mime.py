@@ -31,8 +31,28 @@ def test_charsets(label: str, codec: str, text: str) -> None:
     assert read(parse(raw)).text == text
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"charset=utf-8\n\nyes " + "先备份".encode("gbk"),
+        b"charset=no-such\n\nyes\n-- \n\xff",
+        b"charset=iso-2022-kr\n\nyes",
+        b"charset=utf-8\nContent-Transfer-Encoding: base64\n\neWVzI",
+    ],
+)
+@pytest.mark.parametrize("subtype", [b"plain", b"html"])
+def test_words_that_do_not_decode_are_refused(rest: bytes, subtype: bytes) -> None:
+    with pytest.raises(Unreadable, match="does not decode as"):
+        read(parse(b"Content-Type: text/" + subtype + b"; " + rest))
+
+
+def test_bad_bytes_in_the_quote_and_a_pasted_replacement_character_pass() -> None:
+    raw = f"\nwhy \ufffd?\n\n{ATTRIBUTION}\n> old ".encode() + b"\xff"
+    assert read(parse(raw)).text == "why \ufffd?"
+
+
 def test_html_is_preferred_unless_it_is_empty() -> None:
-    for page, text in (("<p>rich</p>", "rich"), ("", "poor")):
+    for page, text in (("<p>rich</p>", "rich"), ("", "poor"), ("<body><br></body>", "poor")):
         message = mail("poor")
         message.add_alternative(page, subtype="html")
         assert reading(message).text == text

@@ -52,7 +52,8 @@ def test_attribution_without_a_verb() -> None:
 
 
 def test_the_sent_mail_below_an_unknown_title_is_history() -> None:
-    text = "No.\n\n--- Neges wreiddiol ---"
+    text = "No.\n\n--- not on prod ---"
+    assert plain(f"No.\n----- Neges wreiddiol -----\n{HEADER_BLOCK}\n\n{SENT}", SENT).text == "No."
     assert plain(f"{text}\n{HEADER_BLOCK}\n\n{SENT}", SENT).text == text
 
 

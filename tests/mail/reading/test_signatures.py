@@ -64,10 +64,28 @@ def test_a_signature_ends_at_the_quote() -> None:
         ('<div class="moz-signature">-- <br>\n Kim</div>', "yes"),
         ('<pre class="moz-signature">-- \nKim</pre>', "yes"),
         ('<div id="Signature">Sent from my iPad</div>', "yes"),
-        ('<div class="gmail_signature">Kim</div>', "yes\nKim"),
+        ('<div class="gmail_signature">Kim</div>', "yes"),
+        ('<div id="signature">---<br>Kim</div>but wait', "yes\nbut wait"),
+        ('<div id="AppleMailSignature">Kim</div>', "yes"),
+        ('<p><span style="mso-bookmark:_MailAutoSig">Kim</span></p>', "yes"),
+        ('<div>not yet <span class="signature">Kim</span></div>', "yes\nnot yet Kim"),
         ("<div>--\n</div><div>Kim</div>", "yes\n--\nKim"),
         ("<div>\n    --\n  </div><div>Kim</div>", "yes\n--\nKim"),
     ],
 )
 def test_html_signatures(signature: str, own_words: str) -> None:
     assert html(f"<div>yes</div>{signature}").own_words == own_words
+
+
+def test_words_typed_into_a_signature_can_be_checked() -> None:
+    for result in (
+        html('yes<div class="moz-signature">but wait<br>Kim</div>'),
+        plain("yes\nSent from my iPhone\n-- \nbut wait\nKim"),
+    ):
+        assert (result.own_words, result.signature) == ("yes", "but wait\nKim")
+        assert "but wait" in result.text
+
+
+def test_a_reply_that_ios_put_in_its_signature_block() -> None:
+    block = '<div id="AppleMailSignature">{}</div>'.format
+    assert html(block("yes") + block("but wait")).own_words == "yes\nbut wait"

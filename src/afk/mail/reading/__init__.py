@@ -1,7 +1,8 @@
 """From a raw mail to what the person wrote and attached.
 
 `mime` picks the bodies, `plain` and `markup` lay them out as a `page` of lines, `quotes` tells
-new lines from history (with `introductions` and `sent`), and `reader` puts the new ones together.
+new lines from history (by the `sent` mail and its `author`, or else by known
+`introductions`), and `reader` puts the new ones together.
 """
 
 from .mime import body_of, parse

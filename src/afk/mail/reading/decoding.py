@@ -2,41 +2,31 @@
 
 import codecs
 import html
-import re
-from email.errors import HeaderParseError
-from email.header import decode_header
+from email import policy
+from email.errors import InvalidBase64LengthDefect
 from email.message import Message
+from email.utils import collapse_rfc2231_value
 
-# Mail apps name the narrow charset and write the wide one.
-_MEANT_CODEC = {
-    "ascii": "utf-8",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "big5": "cp950",
-    "euc_kr": "cp949",
-    "shift_jis": "cp932",
-    "iso8859-1": "cp1252",
-}
-_LABEL_ALIASES = {"x-gbk": "gbk", "windows-874": "cp874", "iso-8859-8-i": "iso-8859-8"}
-_NOT_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined"}
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+import webencodings
 
+# Stands for bytes that do not decode. The usual U+FFFD will not do: a pasted log may hold it.
+UNDECODED = "\ufdd0"
+codecs.register_error("afk-mark", lambda error: (UNDECODED, getattr(error, "end", 0)))
 
-def codec_named(label: str | None) -> str | None:
-    if not label:
-        return None
-    try:
-        name = codecs.lookup(_LABEL_ALIASES.get(label, label)).name
-        if name in _NOT_CHARSETS:
-            return None
-        b"a".decode(name, "replace")  # refuses codecs that give no text, such as zlib
-    except (LookupError, ValueError):
-        return None
-    return _MEANT_CODEC.get(name, name)
+# The web decodes GBK as GB18030, which Python keeps apart.
+_GB18030 = webencodings.lookup("gb18030")
+_MAX_NAME = 1000
 
 
 def charset_of(part: Message) -> str | None:
-    return codec_named(parameter(part, "charset").lower())
+    """The Python codec for the label as browsers take it: apps write "gb2312" and mean more."""
+    encoding = _encoding_of(part)
+    return encoding.codec_info.name if encoding else None
+
+
+def _encoding_of(part: Message) -> webencodings.Encoding | None:
+    encoding = webencodings.lookup(parameter(part, "charset"))
+    return _GB18030 if encoding and encoding.name == "gbk" else encoding
 
 
 def bytes_of(part: Message) -> bytes:
@@ -45,15 +35,18 @@ def bytes_of(part: Message) -> bytes:
 
 
 def text_of(part: Message) -> str:
-    text = _decode(bytes_of(part), charset_of(part))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    data = bytes_of(part)
+    if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):
+        return UNDECODED  # `data` is still base64
+    text: str = webencodings.decode(data, _encoding_of(part) or "utf-8", "afk-mark")[0]
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def header(part: Message, name: str) -> str:
     """The first header of that lower-case name. Raw 8-bit text in it is taken as UTF-8."""
     for key, value in part.raw_items():
         if key.lower() == name:
-            return _decode(str(value).encode("utf-8", "surrogateescape"), None).strip()
+            return str(value).encode("utf-8", "surrogateescape").decode(errors="replace").strip()
     return ""
 
 
@@ -62,29 +55,23 @@ def parameter(part: Message, name: str, of: str = "content-type") -> str:
     holder = Message()
     holder[of] = header(part, of)
     try:
-        value = holder.get_param(name, "", of)
-    except (TypeError, ValueError):  # RFC 2231 pieces that are numbered wrongly
+        value = collapse_rfc2231_value(holder.get_param(name, "", of))
+    except (TypeError, ValueError):  # RFC 2231 pieces that are numbered or labelled wrongly
         return ""
-    if isinstance(value, tuple):
-        return _decode(value[2].encode("raw-unicode-escape"), codec_named(value[0]))
-    return value
+    return value.encode(errors="replace").decode().replace("\0", "")
 
 
 def filename_of(part: Message) -> str:
     name = parameter(part, "filename", of="content-disposition") or parameter(part, "name")
-    return decode_words(name)
+    return decode_words(name[:_MAX_NAME])
 
 
 def decode_words(value: str) -> str:
     """Undo the encoded words of RFC 2047."""
     try:
-        pieces = decode_header(value)
-    except HeaderParseError:
+        return str(policy.default.header_fetch_parse("subject", value)).replace("\0", "")
+    except ValueError:  # a word that decodes to half a character
         return value
-    return "".join(
-        piece if isinstance(piece, str) else _decode(piece, codec_named(label))
-        for piece, label in pieces
-    )
 
 
 def unescape(text: str) -> str:
@@ -92,7 +79,3 @@ def unescape(text: str) -> str:
         return html.unescape(text).replace("\r", "")
     except ValueError:  # a character number with thousands of digits
         return text
-
-
-def _decode(data: bytes, codec: str | None) -> str:
-    return _UNSTORABLE.sub("", data.decode(codec or "utf-8", "replace"))

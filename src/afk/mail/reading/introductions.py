@@ -16,18 +16,18 @@ class Introduction(NamedTuple):
 
 _MAX_LINE = 500
 _MAX_WRAPPED_LINES = 4
-_RULE = "-_=‐—–─* "
+RULE = "-_=‐—–─* "
 _ATTRIBUTION_ENDS = (":", "：", "wrote", "---")
 
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++")
 _WROTE = re.compile("|".join(sorted(phrases.WROTE)))
 _ON = "|".join(sorted(phrases.ON_DATE))
-_DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
-_TIME = re.compile(r"\d[:.h]\d\d")
+DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
+TIME = re.compile(r"\d[:.h]\d\d")
 _ON_DATE = re.compile(rf"(?:\b(?:{_ON}) (?:[^\W\d]{{2,12}}+[.,]{{0,2}} ){{0,3}}|在 ?)\d")
 _DATE_FIRST = re.compile(r"(?:[^\W\d]{2,12}+[.,]{0,2} ){0,2}\d")
 # Every introduction has an address, a date or a ruled title within a few lines.
-_CLUE = re.compile(rf"@|(?:19|20)\d\d|\d[./-]\d\d?[./-]\d|^[{_RULE}]{{2,}}+\w")
+_CLUE = re.compile(rf"@|(?:19|20)\d\d|\d[./-]\d\d?[./-]\d|^[{RULE}]{{2,}}+\w")
 _RULED_TITLE = re.compile(r"-{3,}+ ?\w[^-]{0,60}+-{3,}")
 _DATE_AND_SENDER = re.compile(r"\d{4}/\d\d?/\d\d? [^<>]*+<[^<>@]++@[^<>]++>")
 _REACH = 6
@@ -65,14 +65,14 @@ def is_attribution(line: str) -> bool:
     if not line.endswith(_ATTRIBUTION_ENDS):
         return False
     has_address = "@" in line and bool(ADDRESS.search(line))
-    if _DATE.search(line) and has_address and line.rstrip(":： ").endswith(">"):
+    if DATE.search(line) and has_address and line.rstrip(":： ").endswith(">"):
         return True
     if not _WROTE.search(line):
         return False
     if line.startswith("--") and (has_address or line.endswith("--")):
         return True
-    if _DATE.search(line):
-        return has_address or bool(_TIME.search(line) or _ON_DATE.match(line))
+    if DATE.search(line):
+        return has_address or bool(TIME.search(line) or _ON_DATE.match(line))
     return has_address and bool(_ON_DATE.match(line))
 
 
@@ -81,7 +81,7 @@ def _add(found: list[Introduction], new: Introduction, lines: list[str], free: i
     above = new.start
     while above > free and not new.words_before and not lines[above - 1]:
         above -= 1
-    if above > free and len(lines[above - 1]) > 3 and not lines[above - 1].strip(_RULE):
+    if above > free and len(lines[above - 1]) > 3 and not lines[above - 1].strip(RULE):
         new = new._replace(start=above - 1)
     elif any(map(_RULED_TITLE.fullmatch, lines[max(above - 2, free) : above])):
         # A title in unknown words may say "forwarded", and then what follows is meant to be read.
@@ -93,10 +93,10 @@ def _add(found: list[Introduction], new: Introduction, lines: list[str], free: i
 
 
 def _banner(line: str, index: int) -> Introduction | None:
-    title = line.strip(_RULE + ":：").lower()
+    title = line.strip(RULE + ":：").lower()
     if title in phrases.FORWARDED_MESSAGE:
         return Introduction(index, index + 1, forwarded=True)
-    if title in phrases.ORIGINAL_MESSAGE and (line[0] in _RULE or line == "原始邮件"):
+    if title in phrases.ORIGINAL_MESSAGE and (line[0] in RULE or line == "原始邮件"):
         return Introduction(index, index + 1)
     return None
 
@@ -112,7 +112,7 @@ def _header_block(lines: list[str], start: int) -> Introduction | None:
     first = _label(lines[start])
     # "To: be safe, wait" may be the last line of the new text, so few fields can open a block.
     from_first = first in phrases.FROM_LABELS
-    date_first = first in phrases.DATE_LABELS and _DATE.search(lines[start])
+    date_first = first in phrases.DATE_LABELS and DATE.search(lines[start])
     if not (from_first or date_first or first == "subject"):
         return None
     labels, end = {first}, start + 1
@@ -132,7 +132,7 @@ def _header_block(lines: list[str], start: int) -> Introduction | None:
     # Some apps run the fields together on one line.
     labels |= {word[:-1] for word in text.lower().split() if word.endswith(":")} & _LABELS
     has_sender = bool(labels & phrases.FROM_LABELS)
-    has_date = bool(labels & phrases.DATE_LABELS and _DATE.search(text))
+    has_date = bool(labels & phrases.DATE_LABELS and DATE.search(text))
     has_address = "@" in text
     if has_date:
         is_block = has_sender or (has_address and len(labels) > 1)
@@ -176,5 +176,5 @@ def _goes_on(above: str, line: str) -> bool:
 
 def _words_before(line: str) -> str:
     opening = _ON_DATE.search(line)
-    words = line[: opening.start()].rstrip(_RULE) if opening else ""
+    words = line[: opening.start()].rstrip(RULE) if opening else ""
     return "" if words.endswith((">", ">)")) else words

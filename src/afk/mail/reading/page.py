@@ -17,6 +17,8 @@ _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e]")
 class Page:
     lines: list[str] = field(default_factory=list)
     part_starts: list[int] = field(default_factory=list)
+    signature: set[int] = field(default_factory=set)  # the lines that HTML marks as one
+    links: list[str] = field(default_factory=list)
     # Each embedded image's source and line; no line if it is in a signature block.
     images: list[tuple[str, int | None]] = field(default_factory=list)
 

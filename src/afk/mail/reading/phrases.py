@@ -54,3 +54,9 @@ FORWARDED_MESSAGE = _listed(
     转发的邮件, 转发邮件, 转发邮件信息, 转发的原邮件, 下面是被转发的邮件, 轉寄的郵件,
     転送メッセージ"""
 )
+
+# Above the numbered link targets that end a text made from HTML.
+LINK_HEADINGS = _listed(
+    """links, references, visible links, verweise, références, liens, referencias, enlaces,
+    riferimenti, referências, verwijzingen, ссылки, 链接, 参考, 引用, 連結, 參考, 参照, リンク"""
+)

@@ -9,6 +9,8 @@ from .page import SIGNATURE_DELIMITER
 # Each line costs time, and no layout needs more blank ones in a row.
 _MAX_GAP = "\n" * 50
 _LONGER_GAP = re.compile(f"{_MAX_GAP}\n++")
+# Emacs announces a name, and then puts it in front of each quote mark.
+_SUPERCITE = re.compile(r'^>>>>> "([^"\n]{1,40})" == ', re.M)
 
 
 def plain_lines(part: Message, mail: Message) -> list[str]:
@@ -16,6 +18,8 @@ def plain_lines(part: Message, mail: Message) -> list[str]:
     # QQ Mail leaves HTML entities in its plain text.
     if "qqmail" in header(mail, "x-mailer").lower().replace(" ", ""):
         text = unescape(text)
+    if cited := _SUPERCITE.search(text):
+        text = re.sub(rf"(?m)^ *+{re.escape(cited[1])}>", ">", text)
     lines = _LONGER_GAP.sub(_MAX_GAP, text).replace("\xa0", " ").split("\n")
     if parameter(part, "format").lower() == "flowed":
         return _unflow(lines, delete_space=parameter(part, "delsp").lower() == "yes")

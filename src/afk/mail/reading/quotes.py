@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
+from .author import Author, with_title
 from .introductions import ADDRESS, Introduction, find_introductions, is_attribution
-from .keys import keys_of
 from .page import CITED, Page, bare, quote_depth
-from .sent import COLONS, DISTINCT, Comparison, SentMail
+from .sent import COLONS, Comparison, SentMail
 
 # The role of a line.
 NEW = 0
@@ -19,26 +19,25 @@ ANSWERED = 4  # a quoted line with an answer typed at its end
 
 _WRAP_WIDTH = 70
 _MAX_PASTED_MAILS = 8
+_SHORT_REPLY = 5  # lines
 _UNMARKED_BETWEEN_MARKED = re.compile(b"(?<=\1)\0(?=\1)")
 _ONLY_LINK = re.compile(r"[(<]?https?://\S++[ >]*+")
 _SENTENCE_ENDS = tuple(".?!:。？！：")
-_LABELLED = re.compile(r"[^:：]{1,20}[:：]")
 
 
 class Separation:
     """Gives each line of the page its role."""
 
-    def __init__(self, page: Page, sent: str, correspondents: str, subject: str) -> None:
+    def __init__(self, page: Page, sent: SentMail | None, author: Author) -> None:
         self.page = page
         self.lines = list(page.lines)  # as they are to be shown
         self.bare = bare(page.lines)
         self.roles = bytearray(len(page.lines))
         self.questions: dict[int, str] = {}  # the quoted part of each ANSWERED line
         self.is_trimmed = False  # the quote is known to be a mere excerpt
-        self.sent = SentMail(sent) if sent.strip() else None
-        self._correspondents = set(ADDRESS.findall(correspondents.lower()))
+        self.sent = sent
+        self._author = author
         self._marked = bytes([line[:1] in (CITED, ">") for line in page.lines])
-        self._subject = subject
 
         introductions = self._from_the_first_quote(find_introductions(self.bare, self._marked))
         top_end = introductions[0].start if introductions else len(self.lines)
@@ -52,7 +51,9 @@ class Separation:
     def _from_the_first_quote(self, found: list[Introduction]) -> list[Introduction]:
         """Leave out what only looks like history: a mail that was pasted or forwarded."""
         if self.sent:
-            found = [one for one in found if not self.sent.holds(self.bare[one.start : one.end])]
+            found = [
+                one for one in found if not self.sent.plain.holds(self.bare[one.start : one.end])
+            ]
         ends = [one.start for one in found[1:]] + [len(self.lines)]
         is_forward = False
         for number, (introduction, end) in enumerate(zip(found, ends, strict=False)):
@@ -64,12 +65,13 @@ class Separation:
                 and number < _MAX_PASTED_MAILS
                 and self._compare(introduction.end, end).is_quote
             ):
-                return found[number:]
+                top = with_title(self.bare, introduction.start)
+                return [introduction._replace(start=top), *found[number + 1 :]]
         return []
 
     def _may_be_pasted(self, introduction: Introduction, end: int) -> bool:
         author = ADDRESS.search(" ".join(self.bare[introduction.start : introduction.end]).lower())
-        if not self.sent or (author and author[0] in self._correspondents):
+        if not self.sent or (author and author[0] in self._author.addresses):
             return False
         body = self._first_filled(introduction.end, end)
         if body is not None and not self._marked[body]:
@@ -78,19 +80,43 @@ class Separation:
         return end < len(self.lines) and (body is None or self._marked.find(0, body, end) > 0)
 
     def _unannounced_quote(self, end: int) -> Introduction | None:
-        """The sent mail, where nothing that is known introduces it."""
-        start = self.sent.start_in(self.bare[:end]) if self.sent else None
-        if start is None or not self._compare(start, end).is_whole:
-            return None
-        # An attribution or a header block in an unknown language still names a correspondent.
-        top = start
-        for index in range(start - 1, max(start - 9, -1), -1):
-            line = self.bare[index]
-            if line and not line.endswith(COLONS) and not _LABELLED.match(line):
-                break
-            if self._correspondents.intersection(ADDRESS.findall(line.lower())):
-                top = index
-        return Introduction(top, start)
+        """The quote, where no known phrase introduces it."""
+        openings = []
+        for start, is_opening in self._quote_starts(end):
+            openings += [start] * is_opening
+            top = self._author.introduction_above(self.bare, start)
+            if top is None or not self._is_the_quote(start, end):
+                continue
+            if is_opening or not (self.sent and self.sent.plain.holds(self.bare[top:start])):
+                return Introduction(top, start)
+        if openings and self._compare(min(openings), end).is_whole:
+            return Introduction(min(openings), min(openings))
+        return None
+
+    def _quote_starts(self, end: int) -> Iterator[tuple[int, bool]]:
+        """Each line where it may start, and whether the sent mail's opening words are there."""
+        lines = self.bare[:end]
+        opening = self.sent.plain.start_in(lines) if self.sent else None
+        if opening is not None:
+            yield opening, True
+        if (marked := self._marked.find(1, 0, end)) >= 0:
+            yield marked, False
+            yield marked + 1, False  # some apps mark the introduction too
+        is_long = end == len(self.lines) and sum(map(bool, lines)) > _SHORT_REPLY
+        rendered = self.sent.rendered if self.sent and (is_long or opening is not None) else None
+        if rendered and (opening := rendered.start_in(lines)) is not None:
+            yield opening, True
+
+    def _is_the_quote(self, start: int, end: int) -> bool:
+        """Above another quote, a part of the sent mail is only cited."""
+        is_last = end == len(self.lines)
+        if not self.sent:
+            return is_last
+        lines = self.bare[start:end]
+        if any(self._marked[start : start + 1]):
+            lines = list(compress(lines, self._marked[start:end]))
+        comparison = self.sent.compare(lines)
+        return comparison.is_quote if is_last else comparison.is_whole
 
     def _mark_citations(self, end: int, is_last: bool) -> None:
         """With no introduction, a ">" may be a prompt or a diff, and a blockquote a paste."""
@@ -98,7 +124,7 @@ class Separation:
         if self.sent:
             # Without marks, only what no answer repeats tells an excerpt from an option's label.
             lines = self.bare[:end]
-            is_excerpt = is_last and not marked and self.sent.is_copied_in(lines)
+            is_excerpt = is_last and not marked and self.sent.plain.is_copied_in(lines)
             cited = range(end) if is_excerpt else marked
             self._cite(cited, self.sent.compare([lines[index] for index in cited]))
             return
@@ -146,10 +172,7 @@ class Separation:
         for end in range(introduction.end + 1, min(introduction.end + 3, len(self.lines)) + 1):
             if not self.sent or not self.bare[end - 1]:
                 break
-            subject, *rest = keys_of(
-                [self._subject.replace("\n", ""), *self.bare[introduction.end : end]]
-            )
-            if len(tail := "".join(rest)) >= DISTINCT and subject.endswith(tail):
+            if self._author.ends_subject(self.bare[introduction.end : end]):
                 return introduction._replace(end=end)
         return introduction
 
@@ -171,7 +194,7 @@ class Separation:
                 continue
             is_cut = len(above) >= _WRAP_WIDTH and not above.endswith(_SENTENCE_ENDS)
             if self.sent:
-                is_spill = len(above) >= _WRAP_WIDTH // 2 and self.sent.wraps(above, line)
+                is_spill = len(above) >= _WRAP_WIDTH // 2 and self.sent.plain.wraps(above, line)
             elif above:
                 is_spill = is_cut or ("(http" in above and ")" in line and " " not in line)
             else:

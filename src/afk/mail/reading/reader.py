@@ -2,18 +2,20 @@
 
 import binascii
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from email.message import Message
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from .decoding import decode_words, header, text_of
+from .author import Author
+from .decoding import UNDECODED, header, parameter, text_of
 from .markup import lay_out
 from .mime import attachment_of, content_id, contents_of
-from .page import CITED, IMAGE, Page
+from .page import CITED, IMAGE, SIGNATURE_DELIMITER, Page
 from .plain import plain_lines
 from .quotes import ANSWERED, CITATION, INTRODUCTION, NEW, QUOTED, Separation
-from .results import Attachment, Reading
+from .results import Attachment, Reading, Unreadable
+from .sent import SentMail
 from .signatures import delimiter_in, tagline_start
 
 _SHOWN_RUN = re.compile(b"[%c%c%c][%c%c]*" % (NEW, CITATION, ANSWERED, NEW, CITATION))
@@ -29,29 +31,47 @@ class _Passage(NamedTuple):
     end: int
 
 
-def read(message: Message, sent: str = "") -> Reading:
-    """`sent` is the plain text of the mail that is being answered, if known."""
-    # HTML marks its quotes and is not hard-wrapped.
-    contents = contents_of(message, preferred="html")
-    page = _page_of(contents.bodies, message)
-    sender, recipient, subject = (
-        header(message, name)[:_MAX_HEADER] for name in ("from", "to", "subject")
-    )
-    separation = Separation(page, sent, f"{sender} {recipient}", decode_words(subject))
+def read(message: Message, sent: str = "", sent_html: Callable[[], str] | None = None) -> Reading:
+    """`sent` and `sent_html` are the two parts of the mail that is being answered, if known."""
+    # HTML marks its quotes and is not hard-wrapped, but some apps leave it blank.
+    for preferred in ("html", "plain"):
+        contents = contents_of(message, preferred)
+        page = _page_of(contents.bodies, message)
+        if page.images or any(map(str.strip, page.lines)):
+            break
+    author = Author(*(header(message, name)[:_MAX_HEADER] for name in ("from", "to", "subject")))
+    separation = Separation(page, SentMail(sent, sent_html) if sent.strip() else None, author)
     passages = _passages(separation)
-
-    own = bytearray(len(page.lines))
-    for start, signature, _ in passages:
-        own[start:signature] = b"\1" * (signature - start)
+    text = _tidy(list(_shown_lines(separation, passages)))
+    own, signature = _own_and_signature(separation, passages)
     lines, roles = separation.lines, separation.roles
-    own_lines = [
-        lines[index] for index in range(len(own)) if own[index] and roles[index] != CITATION
-    ]
-    return Reading(
-        text=_tidy(list(_shown_lines(separation, passages))),
-        own_words=_tidy(own_lines),
-        attachments=tuple(_attachments(contents.files, page, own)),
-    )
+    own_words = _tidy([lines[index] for index in own if roles[index] != CITATION])
+    signed = _tidy([lines[index] for index in signature if lines[index] != SIGNATURE_DELIMITER])
+    if UNDECODED in own_words or UNDECODED in signed:
+        raise Unreadable(_why_undecoded(contents.bodies))
+    attachments = tuple(_attachments(contents.files, page, set(own)))
+    return Reading(text.replace(UNDECODED, "\ufffd"), own_words, attachments, signed)
+
+
+def _why_undecoded(bodies: list[Message]) -> str:
+    body = next((body for body in bodies if UNDECODED in text_of(body)), bodies[0])
+    label = re.sub(r"[^\w.:-]", "", parameter(body, "charset"), flags=re.A)[:40]
+    return f"its text is damaged, or does not decode as {label or 'UTF-8'}"
+
+
+def _own_and_signature(
+    separation: Separation, passages: list[_Passage]
+) -> tuple[list[int], list[int]]:
+    own: list[int] = []
+    signature: list[int] = []
+    marked = separation.page.signature
+    for start, delimiter, end in passages:
+        is_delimited = delimiter < end
+        words_end = tagline_start(separation.bare, start, delimiter) if is_delimited else end
+        own += [index for index in range(start, words_end) if index not in marked]
+        signature += [index for index in range(start, words_end) if index in marked]
+        signature += range(delimiter, end)
+    return own, signature
 
 
 def _page_of(bodies: list[Message], mail: Message) -> Page:
@@ -120,11 +140,11 @@ def _tidy(lines: list[str]) -> str:
     return text[line_start if lines_up else first_word :]
 
 
-def _attachments(files: list[Message], page: Page, own: bytearray) -> Iterator[Attachment]:
+def _attachments(files: list[Message], page: Page, own: set[int]) -> Iterator[Attachment]:
     wanted: dict[str, bool] = {}
     for source, line in page.images:
         source = unquote(source)
-        wanted[source] = wanted.get(source, False) or (line is not None and bool(own[line]))
+        wanted[source] = wanted.get(source, False) or line in own
     for file in files:
         if wanted.get(f"cid:{content_id(file)}", True):
             yield attachment_of(file)

@@ -3,10 +3,15 @@
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 
 from .keys import keys_in, keys_of, words_of
+from .links import URL, Links, without_footnotes
+from .markup import lay_out
+from .page import Page, bare
 
 # A shorter key may be in the sent mail by chance.
 DISTINCT = 12
@@ -17,7 +22,10 @@ _NEAR = 400
 _MAX_FAR_SEARCHES = 200
 
 _NUMBERED = re.compile(r"\d+[.)] ")
-_KEYLESS = re.compile(r"https?://[\w/.%=?-]*\w|^[?？]+$", re.A | re.M)
+_LIST_MARK = re.compile(r"(?:o|[a-z][.)]|[ivx]{2,4}[.)])\s++", re.I)
+_KEYLESS = re.compile(r"https?://[\w/.%=?-]*\w|^[?？]+$|^\[\d+\]$", re.A | re.M)
+_COLUMN_GAP = re.compile(r"\S(?: {3}|[│|])")
+_LISTED = re.compile(r"\[?(\d+)")
 _BUTTON = re.compile(r"mailto:[^\s?]{0,320}+\?")
 # Mail servers put these on top of a mail from outside, so they come back in its quote.
 _SERVER_WARNING = re.compile(
@@ -47,10 +55,41 @@ class Comparison:
 
 
 class SentMail:
-    def __init__(self, text: str) -> None:
-        words = words_of(text.splitlines())
+    """An app quotes either part of it. The HTML part costs time, so it is tried second."""
+
+    def __init__(self, plain: str, html: Callable[[], str] | None) -> None:
+        self.plain = Version(plain, [])
+        self._html = html
+
+    @cached_property
+    def rendered(self) -> "Version | None":
+        page = Page()
+        if self._html:
+            # Converters to text pay no heed to styles.
+            lay_out(self._html(), page, show_hidden=True)
+        links = [link for link in page.links if URL.match(link)]
+        return Version("\n".join(bare(page.lines)), links) if page.lines else None
+
+    def compare(self, lines: list[str]) -> Comparison:
+        first = _Matching(self.plain, lines).run()
+        if not first.typed or not self.rendered:
+            return first
+        matching = _Matching(self.rendered, lines)
+        second = matching.run()
+        # Where the options were deleted, a typed label would pass for its button.
+        second.typed |= {index: "" for index in first.typed if matching.is_stray(index)}
+        return min(first, second, key=lambda one: sum(len(lines[index]) for index in one.typed))
+
+
+class Version:
+    """The text of one part of the sent mail."""
+
+    def __init__(self, text: str, links: list[str]) -> None:
+        self.links = Links(links + [url.rstrip(".,:;!?*_`") for url in URL.findall(text)])
+        lines = self.links.mend(text.splitlines())
+        words = words_of(lines)
         keys = keys_in(words)
-        self.text = text
+        self.text = "\n".join(lines)
         self.key = "".join(keys)
         self.words = words.replace("\n", " ").split(" ")
         self.word_ends = list(accumulate(map(len, self.words)))
@@ -75,7 +114,7 @@ class SentMail:
     def start_in(self, lines: list[str]) -> int | None:
         """The line on which the sent mail's opening words begin."""
         opening = self.key[: 2 * DISTINCT]
-        keys = keys_of(lines)
+        keys = keys_of(self.links.mend(lines))
         position = "".join(keys).find(opening)
         if position < 0 or len(opening) < 2 * DISTINCT:
             return None
@@ -87,16 +126,15 @@ class SentMail:
         has_ending = len(ending) == 2 * DISTINCT and ending in "".join(keys_of(lines))
         return has_ending or bool(_buttons_in(lines))
 
-    def compare(self, lines: list[str]) -> Comparison:
-        return _Matching(self, lines).run()
-
 
 class _Matching:
     """Each stretch of the sent mail explains one quoted line only, so an echo of it is new."""
 
-    def __init__(self, sent: SentMail, lines: list[str]) -> None:
+    def __init__(self, sent: Version, lines: list[str]) -> None:
         self.sent = sent
-        self.lines = lines
+        self.as_written = lines
+        lines = sent.links.mend(lines)
+        self.lines = lines = without_footnotes(lines)
         words = words_of(lines)
         self.words = words.split("\n")
         self.keys = keys_in(words)
@@ -120,9 +158,18 @@ class _Matching:
         self._drop_rearranged(typed, is_whole)
         return Comparison(is_quote, is_whole, typed | self._keyless())
 
+    def is_stray(self, index: int) -> bool:
+        """Whether the line is short, and what follows it in the sent mail is missing."""
+        end = self.ends.get(index)
+        is_short = len(self.keys[index]) < DISTINCT and index not in self.buttons
+        return end is not None and is_short and self.claimed[end : end + 1] == b"\0"
+
     def _keyless(self) -> dict[int, str]:
-        """A line that is only a link or a question mark has no key to compare."""
+        """A line that is only a link, a question mark or "[2]" has no key to compare."""
         known = set(_KEYLESS.findall(self.sent.text))
+        # The footnotes that are listed.
+        listed = (line for line in self.as_written if URL.search(line))
+        known.update(f"[{number[1]}]" for line in listed if (number := _LISTED.match(line)))
         return {
             index: ""
             for index, line in enumerate(self.lines)
@@ -153,6 +200,8 @@ class _Matching:
         typed: dict[int, str] = {}
         cursor = 0
         for index in indexes:
+            if index not in self.ends:
+                self._reconsider_list_mark(index, cursor)
             key = self.keys[index]
             is_known = key in self.line_starts or self.sent.key.startswith(key, cursor)
             may_fit = is_known or self.lines[index].endswith(COLONS)
@@ -164,6 +213,16 @@ class _Matching:
             else:
                 typed[index] = ""
         return typed
+
+    def _reconsider_list_mark(self, index: int, cursor: int) -> None:
+        """Wrapping can put a number first in a line, and an app can letter a list."""
+        line, key = self.lines[index], self.keys[index]
+        if _NUMBERED.match(line):
+            key = keys_of([f"({line}"])[0]
+        elif mark := _LIST_MARK.match(line):
+            key = keys_of([line[mark.end() :]])[0]
+        if key and self.sent.key.startswith(key, cursor):
+            self.keys[index] = key
 
     def _claim_short(self, index: int, cursor: int) -> bool:
         key = self.keys[index]
@@ -188,12 +247,15 @@ class _Matching:
         if following == len(self.sent.line_ends):
             return ""
         length = self.sent.line_ends[following] - cursor
-        key, line = self.keys[index], self.lines[index]
+        key = self.keys[index]
         if not _MIN_QUESTION <= length < min(len(key), _NEAR) or self.claimed[cursor]:
             return ""
         if not self.sent.key.startswith(key[:length], cursor):
             return ""
         self._claim(index, cursor, length)
+        line = self.as_written[index]
+        if not keys_of([line])[0].startswith(key[:length]):
+            return ""
         cuts = range(min(len(line), 4 * _NEAR))
         cut = bisect_left(cuts, length, key=lambda cut: len(keys_of([line[:cut]])[0]))
         return line[: len(line) - len(line[cut:].lstrip("?.:!)*`？。：！）"))]
@@ -202,7 +264,9 @@ class _Matching:
         end = start + (length or len(self.keys[index]))
         if start < 0 or self.claimed.find(1, start, end) >= 0:
             return False
-        if end not in self.word_ends and not self._goes_on(index, end):
+        # Chinese is wrapped anywhere.
+        may_break = end - start >= DISTINCT and not self.sent.key[end - 1 : end].isascii()
+        if end not in self.word_ends and not may_break and not self._goes_on(index, end):
             return False  # a typed "no" is not the start of a quoted "not"
         self.claimed[start:end] = b"\1" * (end - start)
         self.ends[index] = end
@@ -222,23 +286,28 @@ class _Matching:
                 typed[echo] = typed.pop(index)
 
     def _drop_rearranged(self, typed: dict[int, str], is_whole: bool) -> None:
-        """The HTML part may put words in another order."""
+        """A table whose cells are wrapped side by side has its words in another order."""
         spare = Counter(
             word
             for word, end in zip(self.sent.words, self.sent.word_ends, strict=True)
-            # An excerpt leaves so many words over that an answer could be made of them.
-            if is_whole and word and not self.claimed[end - 1]
+            if word and not self.claimed[end - 1]
         )
+
+        dropped: set[int] = set()
 
         def is_rearranged(index: int) -> bool:
             words = self.words[index].split()
-            if _SERVER_WARNING.match(self.lines[index]):
-                return True
-            if len(words) < 2 or not all(spare.get(word, 0) > 0 for word in words):
+            # An excerpt leaves so many words over that an answer could be made of them.
+            has_columns = is_whole or _COLUMN_GAP.search(self.lines[index])
+            is_in_row = index - 1 in dropped or (len(words) > 1 and has_columns)
+            if not words or not is_in_row or not all(spare.get(word, 0) > 0 for word in words):
                 return False
             spare.subtract(words)
             return True
 
-        for index in [index for index in typed if " " in self.words[index]]:
-            if is_rearranged(index):
+        for index in list(typed):
+            if _SERVER_WARNING.match(self.lines[index]):
                 del typed[index]
+            elif spare and is_rearranged(index):
+                del typed[index]
+                dropped.add(index)
