@@ -57,6 +57,7 @@ def test_a_paste_styled_as_a_quote_is_shown() -> None:
     ("page", "text"),
     [
         ("<div>if a:</div><div>&nbsp; &nbsp; b()</div>", "if a:\n    b()"),
+        ("a</br>b", "a\nb"),
         ("<pre>if a:\n\tb()</pre>", "if a:\n\tb()"),
         ('a<br><span style="white-space:pre">\t</span>b', "a\n\tb"),
         ("<p>one\n  line</p><p>two</p>", "one line\n\ntwo"),

@@ -15,13 +15,18 @@ codecs.register_error("afk-mark", lambda error: (UNDECODED, getattr(error, "end"
 
 # The web decodes GBK as GB18030, which Python keeps apart.
 _GB18030 = webencodings.lookup("gb18030")
+_WEB_ONLY = ("replacement", "x-user-defined")
 _MAX_NAME = 1000
 
 
 def charset_of(part: Message) -> str | None:
     """The Python codec for the label as browsers take it: apps write "gb2312" and mean more."""
+    if not parameter(part, "charset"):
+        return None
     encoding = _encoding_of(part)
-    return encoding.codec_info.name if encoding else None
+    if not encoding or encoding.name in _WEB_ONLY:
+        return "undefined"  # Python's codec that decodes nothing
+    return str(encoding.codec_info.name)
 
 
 def _encoding_of(part: Message) -> webencodings.Encoding | None:

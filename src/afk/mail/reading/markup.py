@@ -47,7 +47,7 @@ def lay_out(html: str, page: Page, show_hidden: bool = False) -> None:
     from lxml import etree  # 5 MB, which a daemon that has read no HTML can do without
 
     parser = etree.HTMLParser(target=_Layout(page, show_hidden), encoding="utf-8", huge_tree=True)
-    parser.feed(html.encode())
+    parser.feed(html.replace("</br>", "<br>").encode())  # as browsers take it
     parser.close()
 
 
