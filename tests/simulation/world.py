@@ -62,10 +62,10 @@ class World:
         self.time.skew = skew
         self.daemon.notice_the_clock()
 
-    def ran(self, text, harmless_twice=False):
+    def ran(self, text):
         for mark in re.findall(r"reply\d+x", text):
             self.note(f"{mark} runs")
-            self.runs[mark] = 1 if harmless_twice else self.runs[mark] + 1
+            self.runs[mark] = self.runs[mark] + 1
 
     @property
     def sessions(self):

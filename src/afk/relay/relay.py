@@ -87,7 +87,7 @@ class Relay:
     def _take_report(self, session_id: str) -> int:
         def take() -> int:
             self.sessions.take_report(*self._untaken[session_id])
-            del self._untaken[session_id]
+            self._state.after_commit(partial(self._untaken.pop, session_id, None))
             return NEVER
 
         return self.faults.attempt(f"the report of {session_id}", take, session_id)

@@ -70,7 +70,9 @@ def taker(it: Situation, tuning: Tuning, now: int) -> Taker:
         return "expected" if it.is_blocked else client
     lease_has_ended = lease_ends_at(it, tuning, now) <= now
     let_it_lapse = pending.lease and pending.lease.instance == first and lease_has_ended
-    if it.clients.gone_at(first) > now and (pending.answer or not let_it_lapse):
+    if it.clients.gone_at(first) > now and not (
+        let_it_lapse and pending.action in ("write", "new")
+    ):
         return "expected"
     serving = [
         client

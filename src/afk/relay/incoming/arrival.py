@@ -100,7 +100,15 @@ class Arrival:
 
     @cached_property
     def reading(self) -> reading.Reading:
-        return reading.read(self.message, plain.render(self.sent.letter) if self.sent else "")
+        if not self.sent:
+            return reading.read(self.message)
+        return reading.read(self.message, plain.render(self.sent.letter), self._sent_html)
+
+    def _sent_html(self) -> str:
+        from afk.mail import html  # as in `compose`, only when needed
+
+        assert self.sent
+        return html.render(self.sent.letter, self.config.sender, str(self.token))
 
     @cached_property
     def unreadable(self) -> str | None:

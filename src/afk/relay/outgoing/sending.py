@@ -48,6 +48,7 @@ class Sending:
     _built: dict[str, Sent] = field(default_factory=dict)
     _taken: dict[str, Sent] = field(default_factory=dict)  # by the server, but not yet noted
     _resting: dict[str, int] = field(default_factory=dict)  # since when, after a fault
+    _early_bounces: dict[str, str] = field(default_factory=dict)  # of mail not yet noted as sent
     _disk_warning: Sent | None = None
 
     async def first_try(self, mail: Sent) -> MailError | None:
@@ -157,8 +158,11 @@ class Sending:
             with self.state.transaction():
                 if self._taken[key].form == "bare" and (whole := self.outbox.get(key)):
                     self._try_once_more(whole)
-                self.outbox.save(self._taken[key])
+                self.outbox.save(mail := self._taken[key].model_copy())
+                if key in self._early_bounces:
+                    self._after_bounce(mail, self._early_bounces[key])
             del self._taken[key]
+            self._early_bounces.pop(key, None)
             self.faults.clear(f"mail {key}")
         except Exception as error:
             self.faults.note(f"mail {key}", error)
@@ -208,7 +212,13 @@ class Sending:
         if isinstance(probe := self.asks.get(mail.ask), Probe):
             probe.bounce = reason
             self.asks.save(probe)
-        elif mail.state == "sent":
+        elif mail.key in self._built or mail.key in self._taken:
+            self._early_bounces[mail.key] = reason
+        else:
+            self._after_bounce(mail, reason)
+
+    def _after_bounce(self, mail: Sent, reason: str) -> None:
+        if mail.state == "sent":
             cause = refusals.cause(reason)
             if cause in ("full", "limit") or (cause == "content" and mail.form != "bare"):
                 self._try_again_later(mail, reason)

@@ -84,7 +84,7 @@ def _opens_with_a_verb(words: list[Word]) -> bool:
 
 
 def _is_some_name(line: str) -> bool:
-    """With no name in From: below a sign-off, one to three capitalised words that afk does not know."""
+    """One to three capitalised words that afk does not know, for a From with no name."""
     is_shaped = re.fullmatch(r"([A-Z][\w'’-]*\.? ?){1,3}", line)
     return bool(is_shaped) and all(not w.kinds or w.is_a("break") for w in words_of(line))
 
