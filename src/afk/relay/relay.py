@@ -43,7 +43,7 @@ class Relay:
         self.sessions = sessions = Sessions(state, asks, clients, now)
         self.outbox = outbox = Outbox(state, settings, asks, sessions, now)
 
-        self.faults = faults = Faults(transaction, away, outbox, now)
+        self.faults = faults = Faults(transaction, away, sessions, outbox, now)
 
         freshness = Freshness(settings, backlog, away, clients, asks, sessions, outbox)
         self.sending = sending = Sending(

@@ -9,6 +9,7 @@ from afk.clock import MINUTE, SECOND, Clock
 from afk.errors import StorageError
 from afk.relay.core.away import Away
 from afk.relay.core.outbox import Outbox
+from afk.relay.core.sessions import Sessions
 from afk.store.ledger import Transaction
 from afk.store.records import MACHINE
 
@@ -31,6 +32,7 @@ class _Fault:
 class Faults:
     transaction: Transaction
     away: Away
+    sessions: Sessions
     outbox: Outbox
     now: Clock
     _current: dict[str, _Fault] = field(default_factory=dict)
@@ -48,7 +50,8 @@ class Faults:
             with suppress(Exception):  # as on a full disk, which has a warning of its own
                 if is_lasting and not fault.told and (returned or self.away.is_on):
                     with self.transaction():
-                        self.outbox.tell(session_id, "fault", returned, reason=fault.problem)
+                        main_id = self.sessions.get(session_id).session_id  # not a subagent's
+                        self.outbox.tell(main_id, "fault", returned, reason=fault.problem)
                     fault.told = True
             return self.now() + RETRY
         self.clear(item)

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
-from afk.clock import NEVER, after, soonest
+from afk.clock import MINUTE, NEVER, after, soonest
 from afk.config import Tuning
 from afk.protocol import Prompt
 from afk.relay.core import Client, Clients
 from afk.store.records import Delay, Pending, Session
+
+LATE_ACK = 10 * MINUTE
 
 
 @dataclass
@@ -108,7 +110,9 @@ def next_step(it: Situation, tuning: Tuning, now: int) -> Next:
     if has_no_taker and pending.answer:
         return Next(Step.PROMPT_CLOSED)
     if has_no_taker and pending.action == "stop":
-        return Next(Step.NOTHING_TO_STOP)
+        # Its claimant may have stopped the session, and hold texts that must be returned.
+        give_up_at = after(pending.lease.at, LATE_ACK, now) if pending.lease else now
+        return Next(Step.NOTHING_TO_STOP) if give_up_at <= now else Next(Step.WAIT, give_up_at)
     is_deleted = report.activity == "deleted" and pending.action in ("write", "stop")
     if is_deleted or (has_no_taker and setbacks.missing_from and not report.directory):
         return Next(Step.SESSION_DELETED)
