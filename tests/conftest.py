@@ -18,11 +18,13 @@ settings.load_profile("quick")
 def pytest_addoption(parser):
     parser.addoption("--imap", choices=("pymap", "dovecot"), default="pymap")
     parser.addoption("--opencode", choices=("1", "2"), default="1", help="for tests/client")
+    parser.addoption("--apps", action="store_true", help="collect tests/apps: real mail apps")
     parser.addoption("--trials", type=int, default=4, help="kills in the crash test")
 
 
 def pytest_ignore_collect(collection_path, config):
-    return (collection_path.name == "test_opencode2.py" and config.option.opencode != "2") or None
+    wanted = {"test_opencode2.py": config.option.opencode == "2", "apps": config.option.apps}
+    return None if wanted.get(collection_path.name, True) else True
 
 
 def pytest_collection_modifyitems(items):
