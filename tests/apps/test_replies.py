@@ -1,5 +1,6 @@
 """afk's real mail, answered in real mail apps."""
 
+import re
 import uuid
 
 import pytest
@@ -60,7 +61,10 @@ def test_typed_words_arrive_without_the_quote(home, client, app, where):
     context = "The steps:\n\n1. Read [the notes](https://example.test/notes)\n2. Run `a && b`"
     mail = home.ask(client, question="Which database?", context=context, options=DATABASES)
     app.reply(mail, words, where, after="Which database?")
-    assert delivered(client)["body"] == words
+    lines = delivered(client)["body"].splitlines()
+    if where == "inside":  # the agent is shown which line the words answer
+        assert re.fullmatch(r"> .*Which database\?", lines.pop(0))
+    assert lines == [words]
 
 
 @pytest.mark.parametrize("where", ["above", "below", "inside"])
