@@ -12,13 +12,15 @@ MEANINGS = {
         |/YES\n\nAnna\nACME Ltd|/yes thanks|Yep, go for it 👍🏽|yesss
         |No worries, run it|Hi,\nok|That’s fine by me
         |go ahead and run it|没问题，继续吧|ok - Sam
-        |Sure\n\nKind regards,\nSam Lee\nSenior Developer, Example Inc\n+1 555 010 0199|ok\nSL""",
+        |Sure\n\nKind regards,\nSam Lee\nSenior Developer, Example Inc\n+1 555 010 0199|ok\nSL
+        |---\nSam Lee\nPlatform team, Example Ltd\n\nYes please""",
     "always": "always|Always!|/always\nAnna|yes, always|总是允许",
     "unclear": """|yes?|好？|yes but back up first
         |好的，但先备份|/yes but wait|always?|Hmm, yes|sure...
         |ok…|yes and|no, go ahead|we'll do it|delete it|if the tests pass|I don't mind|好了|thanks
         |yes\nSam\nStaging|yes\nThanks\nSam\nOnly The Cache Team|ok\nSam\nUse example.com
-        |yes\n---\nskip the lead table|ok\nN|/stop|You have my word that this will be safe here""",
+        |yes\n---\nskip the lead table|ok\nN|/stop
+        |---\nSam Lee\nnot dist\n\nyes|You have my word that this will be safe here""",
     "reject": """no|No.|/no\nyes is my signature|not ok
         |don't do it|you should not|不可以|不要继续|👎
         |no, not yes|No.\nAlways use the bin|好像不对，别删|use the bin

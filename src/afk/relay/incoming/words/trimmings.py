@@ -89,9 +89,20 @@ def _is_some_name(line: str) -> bool:
     return bool(is_shaped) and all(not w.kinds or w.is_a("break") for w in words_of(line))
 
 
+def _without_leading_signature(own_words: str, name: str) -> str:
+    """An app that signs above the quote does so too when the words are typed further down."""
+    above, gap, below = own_words.partition("\n\n")
+    lines = [line.strip() for line in above.split("\n") if not _RULE.fullmatch(line)]
+    if not (gap and 0 < len(lines) <= SIGNATURE_LINES and len(above) < JUDGED):
+        return own_words
+    is_signed = any(_is_name(line, name) for line in lines[:2])
+    is_all = all(_is_name(one, name) or is_courtesy(one) or _is_card(one, name) for one in lines)
+    return below if is_signed and is_all else own_words
+
+
 def without_signature(own_words: str, name: str) -> str:
     """From a sign-off, a rule or the sender's name, if only a signature's lines follow."""
-    lines = own_words.rstrip().split("\n")
+    lines = _without_leading_signature(own_words, name).strip("\n").split("\n")
     start = len(lines)
     filled = [at for at, line in enumerate(lines) if line.strip()][1:][-SIGNATURE_LINES:]
     for at in reversed(filled):
