@@ -105,6 +105,8 @@ class SessionReport(Wire):
     directory: str = ""
     title: str = ""
     parent_id: str | None = None
+    agent: str = ""
+    model: str = ""  # as in `Report.models`
     activity: Activity = "idle"
     since: Moment = 0  # when the activity began; 0 if this client has not run the session
     problem: str = ""
@@ -150,6 +152,9 @@ class Report(Wire):
     instance_id: Name
     version: str = ""
     sessions: list[SessionReport]
+    # What the user may switch to. Sent after each connect and when it changes; else None.
+    agents: list[str] | None = None
+    models: list[str] | None = None  # provider/model
 
     @field_validator("sessions", mode="before")
     @classmethod
@@ -219,7 +224,15 @@ class Answer(Wire):
     answers: list[list[str]] | None = None
 
 
-Command = Literal["new", "answer", "stop"]
+class Steer(Wire):
+    """What to change in a session, before any text of the same delivery."""
+
+    agent: str | None = None
+    model: str | None = None
+    compact: bool | None = None
+
+
+Command = Literal["new", "answer", "stop", "steer"]
 
 
 class PlainDelivery(Wire):
@@ -243,6 +256,7 @@ class Delivery(PlainDelivery):
     title: str | None = None
     directory: str | None = None
     answer: Answer | None = None
+    steer: Steer | None = None
     may_inject: bool | None = None  # False where a message would harm the session
 
 

@@ -20,7 +20,7 @@ def is_on() -> bool:
 def switch_off() -> None:
     if paths.ledger_file().exists():
         with closing(State()) as state:
-            state.note(away_since=0)
+            state.note(away_since=0, away_sessions={})
     else:
         files.make_private_dir(paths.state_dir())
         files.write_json(paths.mode_file(), {"mode": "off"})

@@ -14,7 +14,9 @@ const FIRST_CONTACT_MS = 1500
 const LAST_REPORT_MS = 1000
 
 export class Client {
-  #id = randomUUID()
+  id = randomUUID()
+  /** Hears every event of the link too. @type {(name: string, data: any) => void} */
+  onEvent = () => {}
   #host
   #link
   #notice = ""
@@ -31,12 +33,12 @@ export class Client {
     this.mirror = new Mirror(host, async (sessions) => {
       // While there is no link this is dropped: the next connect reports everything.
       if (!this.#link.connected) return
-      await post("/report", { instanceId: this.#id, version: await host.version(), sessions })
+      await post("/report", { instanceId: this.id, version: await host.version(), sessions })
     })
     const contact = Promise.withResolvers()
     this.#firstContact = Promise.race([contact.promise, sleep(FIRST_CONTACT_MS, 0, { ref: false })])
     const { directory, storage } = host
-    const path = `/events?${new URLSearchParams({ instanceId: this.#id, directory, storage })}`
+    const path = `/events?${new URLSearchParams({ instanceId: this.id, directory, storage })}`
     setTimeout(() =>
       this.#link.listen(path, (name, data) => {
         this.#handle(name, data)
@@ -47,6 +49,7 @@ export class Client {
 
   /** @param {string} name @param {any} data */
   #handle(name, data) {
+    this.onEvent(name, data)
     if (name === "connected") this.mirror.reporter.flush(true)
     else if (name === "mode") {
       this.#notice = data.notice
@@ -64,7 +67,7 @@ export class Client {
 
   /** @param {Offer} offer */
   async #deliver(offer) {
-    const claim = { uid: offer.uid, sessionID: offer.sessionID, instanceId: this.#id }
+    const claim = { uid: offer.uid, sessionID: offer.sessionID, instanceId: this.id }
     if (!(await post("/claim", claim)).claimed) return
     const outcome =
       this.#unacked.get(offer.key) ??
@@ -138,7 +141,7 @@ export class Client {
       await this.mirror.reporter.flush()
       const known = await this.mirror.described(sessionID)
       const call = {
-        instanceId: this.#id,
+        instanceId: this.id,
         name,
         arguments: args,
         session: known.directory ? cutReport(known) : null,

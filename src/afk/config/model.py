@@ -67,6 +67,12 @@ def _listed(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
 
+def _off(value: Any) -> Any:
+    if value is True:
+        raise ValueError("should be a number of minutes")
+    return 0 if value is False else value
+
+
 def _language(value: Any) -> Any:
     spelt = str(value).strip().lower().replace("_", "-")
     return "zh-CN" if spelt in ("zh", "zh-cn", "zh-hans") else spelt.partition("-")[0]
@@ -154,6 +160,8 @@ class Config(Login):
     folder: Line = "INBOX"
     language: Annotated[Literal["en", "zh-CN"], BeforeValidator(_language)] = "en"
     keep_awake: bool = True
+    wake: bool = True
+    away_after_minutes: Annotated[float, Field(ge=0, le=525_600), BeforeValidator(_off)] = 0
     tuning: Tuning = Field(default_factory=Tuning)
     messages: dict[str, dict[str, str]] = {}
 

@@ -106,7 +106,7 @@ class Service:
 
     def _keep_awake(self) -> None:
         config = self.settings.config
-        if not (config and config.keep_awake and self.relay.away.is_on):
+        if not (config and config.keep_awake and self.relay.away.is_anywhere):
             self._awake_until = 0
         elif self._awake_until <= clock.now():
             self._awake_until = self.relay.awake_until()

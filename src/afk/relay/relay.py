@@ -40,7 +40,7 @@ class Relay:
         self.away = away = Away(state, settings, now)
         self.clients = clients = Clients(settings, now, changed)
         self.asks = asks = Asks(state, now)
-        self.sessions = sessions = Sessions(state, asks, clients, now)
+        self.sessions = sessions = Sessions(state, away, asks, clients, now)
         self.outbox = outbox = Outbox(state, settings, asks, sessions, now)
 
         self.faults = faults = Faults(transaction, away, sessions, outbox, now)
@@ -59,6 +59,7 @@ class Relay:
             after_commit,
             settings,
             backlog,
+            away,
             clients,
             asks,
             sessions,
@@ -82,6 +83,7 @@ class Relay:
             for session in report.sessions:
                 self._untaken[session.id] = (report.instance_id, session)
                 self._take_report(session.id)
+            self.sessions.note_project(report)
         self.clients.has_reported(report.instance_id, report.version)
 
     def _take_report(self, session_id: str) -> int:
@@ -97,7 +99,7 @@ class Relay:
         state = self._state
         tables = (state.sessions, state.sent, state.backlog.heard)
         last = max(self.away.since, *(table.latest() for table in tables))
-        return min(last, self._now()) + AWAKE_FOR if self.away.is_on else 0
+        return min(last, self._now()) + AWAKE_FOR if self.away.is_anywhere else 0
 
     def review(self) -> int:
         """Applies every rule that depends on time or on state. Says when to do so again."""

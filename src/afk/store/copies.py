@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from afk import paths
-from afk.protocol import Answer, PlainDelivery, Wire
+from afk.protocol import Answer, PlainDelivery, Steer, Wire
 from afk.store import files
 from afk.store.backlog import Backlog, key_of
 from afk.store.records import Baseline, Facts, Lease, Message, Pending, Position, Remark, Uid
@@ -24,6 +24,7 @@ class Entry(PlainDelivery):
     subject: str | None = None
     remark: Remark | None = None
     answer: Answer | None = None
+    steer: Steer | None = None
 
     @classmethod
     def of(cls, pending: Pending) -> "Entry":
@@ -34,7 +35,9 @@ class Entry(PlainDelivery):
 
     def pending(self) -> Pending:
         filled = {"key": self.key or key_of(self.uid, self.queued_at), "files": self.files or []}
-        pending = Pending.of(Message.model_validate(dict(self) | filled), self.answer or "write")
+        pending = Pending.of(
+            Message.model_validate(dict(self) | filled), self.answer or self.steer or "write"
+        )
         pending.at = self.queued_at
         if self.command == "new" or self.command == "stop":
             pending.action = self.command

@@ -31,6 +31,7 @@ def _ask(row: Row) -> Row:
     outcome = row["outcome"]
     if held := row.get("held"):
         held["message"] = Entry.model_validate(held.pop("delivery")).pending().message.wire()
+    row["mail"] = "" if row["key"].startswith("registered:") else row["key"]
     return row | {
         "decision": {
             "registered": row["key"].startswith("registered:"),

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from afk.letter import Letter
-from afk.protocol import Activity, Answer, File, Question, SessionReport, Verdict, Wire
+from afk.protocol import Activity, Answer, File, Question, SessionReport, Steer, Verdict, Wire
 from afk.store.ledger import Record
 
 MACHINE = "ses_afksetup"  # stands for the session in mail that is about none
@@ -46,6 +46,9 @@ class Facts(Record):
     first_run_at: int = 0
     stranger_told_at: int = 0  # the last notice of mail from an address that is not allowed
     outage_mail: str | None = None  # said that afk cannot hear, and nothing has said otherwise
+    summoned_at: list[int] = []  # the last mails with the subject "afk" that were answered
+    away_sessions: dict[str, int] = {}  # when the owner last wrote to each by mail
+    back_at: int = 0
     away_since: int = 0  # 0 while the user is at the screen
 
 
@@ -76,7 +79,7 @@ class Reply(Wire):
     ambiguous: bool = False  # its subject and its thread name different mails
 
 
-Action = Literal["write", "new", "stop"] | Answer
+Action = Literal["write", "new", "stop"] | Answer | Steer
 Delay = Literal["blocked", "waits", "waitsAfterError", "waitsFrozen", "upgrade"]
 
 
@@ -92,7 +95,7 @@ class Pending(Record):
     """A delivery, by its uid, at the time that it was queued."""
 
     message: Message
-    action: Action = "write"
+    action: Annotated[Action, Field(union_mode="left_to_right")] = "write"
     lease: Lease | None = None
     decides: bool = False  # it ended a decision
     cancelled: list[str] = []  # for a stop: the texts of the replies that it keeps from running
@@ -112,10 +115,24 @@ class Pending(Record):
         """The owner's text, for a notice."""
         return "\n\n".join(self.cancelled) or self.message.body
 
+    @property
+    def steer(self) -> Steer | None:
+        return self.action if isinstance(self.action, Steer) else None
+
+    @property
+    def goes_into_the_session(self) -> bool:
+        return self.action == "write" or bool(self.steer)
+
+    @property
+    def adds_a_message(self) -> bool:
+        return self.action == "new" or self.goes_into_the_session
+
     def fields(self) -> dict[str, Any]:
         """Those that the wire and pending.json share."""
         command = "answer" if self.answer else None if self.action == "write" else self.action
-        more = {"command": command, "answer": self.answer, "files": self.message.files or None}
+        command = "steer" if self.steer else command
+        more: dict[str, Any] = {"command": command, "answer": self.answer, "steer": self.steer}
+        more |= {"files": self.message.files or None}
         return dict(self.message) | more | {"uid": self.key}
 
 
@@ -168,6 +185,7 @@ class Sent(Record):
 
     # It is true only as long as the one of these that it has.
     ask: str | None = None  # the one ask that a reply to it answers
+    group: list[str] = []  # all its asks, in their numbered order, where it has several
     stop: Stop | None = None
     waiting_reply: str | None = None
 
@@ -188,6 +206,7 @@ class _Ask(Record):
     state: AskState = "open"
     subject: str = ""
     closed_at: int = 0
+    mail: str = ""  # the last that carried it
 
 
 class Decision(_Ask):
@@ -263,6 +282,15 @@ class Exchange(Wire):
     is_choice: bool
 
 
+class Project(Record):
+    """A directory that a client has had open. Its key stands for a session in tokens."""
+
+    directory: str
+    storage: str
+    agents: list[str] | None = None  # None if its plugin cannot steer
+    models: list[str] | None = None
+
+
 class Session(Record):
     """A session as last reported. Its `session_id` is its main session's."""
 
@@ -274,6 +302,8 @@ class Session(Record):
     seen_at: int = 0  # its last report
     output_at: int = 0  # the last report that showed a change, a subagent's too
     told: list[Phase] = []  # of `phase` and `silence`
+    written_at: int = 0  # when it took a mail, until the end of that turn has been told
+    prompts_since: dict[str, int] = {}  # when each open prompt was first reported, by its id
     prompt_asks: dict[str, str] = {}  # the ask for each open prompt, by the prompt's id
     last_mail: str | None = None
     notified: bool = False  # the agent's last notify_user was mailed

@@ -9,7 +9,7 @@ from afk.errors import StorageError
 from afk.store import copies, files, migration, secret
 from afk.store.backlog import Backlog
 from afk.store.ledger import FORMAT, Ledger, Record, Table
-from afk.store.records import Ask, Facts, Sent, Session
+from afk.store.records import Ask, Facts, Project, Sent, Session
 
 # Past this many waiting replies, rewriting the copies at every step would take quadratic time.
 LARGE_BACKLOG = 50
@@ -43,6 +43,7 @@ class State:
             self.sent = Table[Sent](ledger, "sent", Sent)
             self.asks = Table[Ask](ledger, "asks", Ask)
             self.sessions = Table[Session](ledger, "sessions", Session)
+            self.projects = Table[Project](ledger, "projects", Project)
             self.unfetched = Table[Record](ledger, "unfetched", Record)  # UIDs that were refused
             self.backlog = Backlog(ledger, now)
             if ledger.format == 1:
@@ -92,7 +93,7 @@ class State:
             newest = self.backlog.heard.latest(state="done", before=before)
             self.note(forgotten_through=max(newest, self.facts.forgotten_through))
             self.backlog.prune(before)
-            for table in (self.sent, self.asks, self.sessions, self.unfetched):
+            for table in (self.sent, self.asks, self.sessions, self.projects, self.unfetched):
                 table.drop(before=before)
         with suppress(FileNotFoundError):
             for folder in paths.attachments_dir().iterdir():

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from afk.clock import DAY, TOKEN_LIFE, Clock
-from afk.store.records import Ask, AskState, Decision, Hold
+from afk.store.records import Ask, AskState, Decision, Hold, Sent
 from afk.store.state import State
 
 Event = Literal["answer", "withdraw", "lose", "expire"]
@@ -24,6 +24,10 @@ class Asks:
     def __init__(self, state: State, now: Clock) -> None:
         self._table, self._backlog, self._now = state.asks, state.backlog, now
         self.get = state.asks.get
+
+    def of(self, mail: Sent) -> list[Ask]:
+        """Those that a mail carries."""
+        return [ask for key in mail.group or [mail.ask or ""] if (ask := self.get(key))]
 
     def save(self, ask: Ask) -> None:
         ask.at = ask.at or self._now()

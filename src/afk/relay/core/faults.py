@@ -48,7 +48,7 @@ class Faults:
             fault = self.note(item, error)
             is_lasting = abs(fault.last_at - fault.first_at) >= TELL_AFTER
             with suppress(Exception):  # as on a full disk, which has a warning of its own
-                if is_lasting and not fault.told and (returned or self.away.is_on):
+                if is_lasting and not fault.told and (returned or self.away.is_anywhere):
                     with self.transaction():
                         main_id = self.sessions.get(session_id).session_id  # not a subagent's
                         self.outbox.tell(main_id, "fault", returned, reason=fault.problem)

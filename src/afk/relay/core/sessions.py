@@ -1,27 +1,70 @@
 """What the daemon knows of each session, from its clients' reports."""
 
-from afk.clock import Clock
-from afk.protocol import Prompt, SessionReport
+from afk.clock import DAY, Clock
+from afk.protocol import Prompt, Report, SessionReport
 from afk.relay.core.asks import Asks
+from afk.relay.core.away import Away
 from afk.relay.core.clients import Clients
-from afk.store.records import Session
+from afk.store.backlog import key_of
+from afk.store.records import MACHINE, Project, Session
 from afk.store.state import State
 
 
+def _project_key(directory: str, storage: str) -> str:
+    return f"ses_afkdir{key_of(directory, storage)}"
+
+
 class Sessions:
-    def __init__(self, state: State, asks: Asks, clients: Clients, now: Clock) -> None:
+    def __init__(self, state: State, away: Away, asks: Asks, clients: Clients, now: Clock) -> None:
         self._table, self._asks, self._clients, self._now = state.sessions, asks, clients, now
-        self.all = state.sessions.find
+        self._away, self._projects = away, state.projects
 
     def get(self, session_id: str) -> Session:
         """A blank one if no client has spoken of it."""
-        return self._table.get(session_id) or Session(
+        if session := self._table.get(session_id):
+            return session
+        session = Session(
             key=session_id, session_id=session_id, report=SessionReport(id=session_id)
         )
+        if project := self._projects.get(session_id):
+            session.report.directory, session.storage = project.directory, project.storage
+        return session
 
     def save(self, session: Session) -> None:
         session.at = self._now()
         self._table.put(session)
+
+    def took_mail(self, session_id: str, at: int) -> None:
+        session = self.get(session_id)
+        session.written_at = at
+        self.save(session)
+
+    def since(self, moment: int) -> list[Session]:
+        return self._table.find(since=moment)
+
+    def projects(self) -> list[Project]:
+        """One for each directory, the last used first."""
+        newest = {one.directory: one for one in sorted(self._projects.find(), key=lambda p: p.at)}
+        return sorted(newest.values(), key=lambda project: -project.at)
+
+    def project_of(self, session: Session) -> Project | None:
+        return self._projects.get(_project_key(session.report.directory, session.storage))
+
+    def is_real(self, session_id: str) -> bool:
+        """Mail about afk itself, or about a project, has an id that stands for a session."""
+        return session_id != MACHINE and not self._projects.get(session_id)
+
+    def note_project(self, report: Report) -> None:
+        if not (client := self._clients.connected.get(report.instance_id)):
+            return
+        key, now = _project_key(client.directory, client.storage), self._now()
+        known = self._projects.get(key)
+        project = known or Project(key=key, directory=client.directory, storage=client.storage)
+        if report.agents is not None:
+            project.agents, project.models = report.agents, report.models or []
+        if report.agents is not None or not client.ready or abs(now - project.at) > DAY:
+            project.at = now
+            self._projects.put(project)
 
     def watched(self) -> list[Session]:
         return self._table.find(state="watched")
@@ -40,6 +83,8 @@ class Sessions:
             return  # another client has run it since
         if report.typed_at not in (0, session.report.typed_at):
             session.exchanges, session.loop_confirms = [], 0  # a person is there
+            session.written_at = 0
+            self._away.uncover(session.session_id)
             for decision in self._asks.decisions(report.id):
                 if report.typed_at > decision.at or decision.at > now:
                     self._asks.close(decision, "answer")
@@ -48,6 +93,7 @@ class Sessions:
         report.directory = report.directory or session.report.directory
         # It is back, so its next end is news, even in the same turn.
         session.told = [phase for phase in session.told if phase.kind != "gone"]
+        session.prompts_since = {p.id: session.prompts_since.get(p.id, now) for p in report.prompts}
         has_changed = report != session.report
         session.report, session.gone_at, session.state = report, 0, "watched"
         session.storage = self._clients.storage_of(client) or session.storage

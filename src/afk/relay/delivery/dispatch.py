@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from afk.clock import NEVER, Clock
 from afk.config import Settings
 from afk.protocol import Ack, Claim, Decline
-from afk.relay.core import Asks, Client, Clients, Faults, Outbox, Sessions
+from afk.relay.core import Asks, Away, Client, Clients, Faults, Outbox, Sessions
 from afk.relay.core.clients import LEAST_OPENCODE_TEXT
 from afk.relay.delivery import offers, steps
 from afk.relay.delivery.steps import Setbacks, Situation, Step
@@ -25,6 +25,7 @@ class Dispatch:
     after_commit: AfterCommit
     settings: Settings
     backlog: Backlog
+    away: Away
     clients: Clients
     asks: Asks
     sessions: Sessions
@@ -36,18 +37,21 @@ class Dispatch:
     def add(self, message: Message, action: Action = "write", decides: bool = False) -> None:
         pending = Pending.of(message, action, decides)
         if action == "stop":  # or they would start the session again
-            texts = [p for p in self.backlog.waiting_for(message.session_id) if p.action == "write"]
+            waiting = self.backlog.waiting_for(message.session_id)
+            texts = [one for one in waiting if one.goes_into_the_session]
             pending.cancelled = [text.message.body for text in texts]
             pending.cancelled += [message.body] if message.body else []
             for text in texts:
                 self._remove(text)
+        if action != "new":
+            self.away.cover(message.session_id)
         self.backlog.add(pending)
         log.info("reply %s waits for %s", pending.key, pending.session_id)
         self.after_commit(lambda: self.review(pending.key))
 
     def _situation(self, pending: Pending) -> Situation:
         session = self.sessions.get(pending.session_id)
-        can_block = pending.action == "write" and session.report.busy
+        can_block = pending.goes_into_the_session and session.report.busy
         blocking = self.sessions.prompts(session.key) if can_block else []
         underway = self.asks.answers_on_their_way(session.key) if blocking else set()
         unanswered = [prompt for prompt in blocking if prompt.id not in underway]
@@ -111,12 +115,18 @@ class Dispatch:
     def ack(self, ack: Ack) -> bool:
         if not (pending := self._claimed(ack)):
             return False
+        reached = ack.created.id if ack.created else ack.session_id
         with self.transaction():
             self._remove(pending, delivered=True)
             if ack.created:
                 self.sessions.take_report(ack.instance_id, ack.created)
                 letter = notices.new_session(self.settings.text, pending.message.body)
                 self.outbox.notice(ack.created.id, letter)
+                self.away.cover(ack.created.id)
+            elif pending.steer and not (pending.message.body or pending.message.files):
+                self.outbox.notice(
+                    ack.session_id, notices.steered(self.settings.text, pending.steer)
+                )
             elif pending.action == "stop":
                 pending.cancelled = list(dict.fromkeys(ack.unread + pending.cancelled))
                 name = "stoppedWithText" if pending.cancelled else "stopped"
@@ -124,7 +134,7 @@ class Dispatch:
             elif pending.answer and (ask := self.asks.get(pending.answer.ask)):
                 ask.closed_at = self.now()
                 self.asks.save(ask)
-        reached = ack.created.id if ack.created else ack.session_id
+            self.sessions.took_mail(reached, pending.lease.at if pending.lease else 0)
         log.info("reply %s reached %s", pending.key, reached)
         return True
 

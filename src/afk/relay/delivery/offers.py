@@ -12,14 +12,15 @@ TITLE_LENGTH = 60
 def offer(pending: Pending, sessions: Sessions, asks: Asks) -> Delivery:
     message, answer = pending.message, pending.answer
     delivery = Delivery(**pending.fields(), texts=[frame(pending)])
-    if pending.action in ("write", "new") and message.files:
+    if pending.adds_a_message and message.files:
         texts = ((file.path, attachments.text_of(file)) for file in message.files)
         delivery.texts += [frame_file(path, text) for path, text in texts if text]
         delivery.images = [file for file in message.files if file.kind == "image"]
     if pending.action == "new":
         delivery.title = one_line(message.body.partition("\n")[0], TITLE_LENGTH)
         delivery.directory = sessions.get(pending.session_id).report.directory
-    elif pending.action == "write":
+    elif pending.goes_into_the_session:
+        delivery.texts = delivery.texts if message.body or message.files else []
         # The next try may be hours off, and the text would wait for it.
         family = sessions.family(pending.session_id)
         delivery.interrupt = any(s.phase.kind == "retrying" and s.phase in s.told for s in family)

@@ -113,12 +113,12 @@ def next_step(it: Situation, tuning: Tuning, now: int) -> Next:
         # Its claimant may have stopped the session, and hold texts that must be returned.
         give_up_at = after(pending.lease.at, LATE_ACK, now) if pending.lease else now
         return Next(Step.NOTHING_TO_STOP) if give_up_at <= now else Next(Step.WAIT, give_up_at)
-    is_deleted = report.activity == "deleted" and pending.action in ("write", "stop")
+    is_deleted = report.activity == "deleted" and not (pending.answer or pending.action == "new")
     if is_deleted or (has_no_taker and setbacks.missing_from and not report.directory):
         return Next(Step.SESSION_DELETED)
 
     offer_at = NEVER
-    is_unsafe = isinstance(to, Client) and to.is_too_old and pending.action in ("write", "new")
+    is_unsafe = isinstance(to, Client) and to.is_too_old and pending.adds_a_message
     if (
         isinstance(to, Client)
         and not is_unsafe

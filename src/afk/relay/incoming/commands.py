@@ -60,7 +60,7 @@ class Commands:
     def _status(self) -> list[Block]:
         live = [
             session
-            for session in self.sessions.all()
+            for session in self.sessions.since(0)
             if session.owner in self.clients.connected
             and not session.report.parent_id
             and session.report.activity != "deleted"

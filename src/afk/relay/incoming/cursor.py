@@ -74,7 +74,10 @@ class Cursor(_FolderCursor):
         return OtherCursor(self._state, self._now, name)
 
     def expects_replies(self) -> bool:
-        return bool(self._state.facts.away_since or self._state.asks.keys(1, state="open"))
+        facts = self._state.facts
+        return bool(
+            facts.away_since or facts.away_sessions or self._state.asks.keys(1, state="open")
+        )
 
     def resume(self, mailbox: Mailbox) -> tuple[int, int | None]:
         state, validity, newest = self._state, mailbox.uid_validity, mailbox.newest_uid

@@ -1,9 +1,13 @@
 """Parts that several letters have."""
 
-from afk.letter import Block, Enclosure, Letter, text
+from afk.letter import Block, Choice, Enclosure, Letter, text
 from afk.messages import Messages
 
 LONGEST_BODY = 500_000
+
+
+def go_on(say: Messages, label: str = "button.continue") -> Choice:
+    return Choice(label=say(label), answer="continue", primary=True)
 
 
 def without_buttons(letter: Letter) -> list[Block]:

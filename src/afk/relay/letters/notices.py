@@ -3,7 +3,8 @@
 from afk import clock
 from afk.letter import Block, Choice, Letter, quote, text
 from afk.messages import Messages
-from afk.relay.letters.blocks import without_buttons
+from afk.protocol import Steer
+from afk.relay.letters.blocks import go_on, without_buttons
 from afk.store.records import Message, Reply, Sent
 
 TEST_BUTTON = "/arrived"  # a known body, so all round it is the owner's app and server
@@ -29,6 +30,13 @@ def new_session(say: Messages, task: str) -> Letter:
         blocks=[text(say("newSessionBody.createdIntro")), text(task, say("newSessionBody.task"))],
         hint=say("newSessionBody.replyHint"),
     )
+
+
+def steered(say: Messages, steer: Steer) -> Letter:
+    name = "agent" if steer.agent else "model" if steer.model else "compact"
+    done = say(f"steer.{name}", name=steer.agent or steer.model)
+    blocks = [text(done), Block(kind="buttons", choices=[go_on(say)])]
+    return Letter(want=say("want.notice"), topic=done, blocks=blocks, hint=say("notice.replyHint"))
 
 
 def digest(say: Messages, mails: list[Sent], limit: int) -> Letter:

@@ -28,6 +28,9 @@ def stop(say: Messages, kind: str, report: SessionReport) -> Letter:
         )
     blocks = [markdown(report.last_text or say("pauseNotifyBody.noText"))]
     blocks.append(text(say("pauseNotifyBody.intro")))
+    if report.agent == "plan":
+        build = Choice(label=say("button.build"), answer="/build go ahead", primary=True)
+        blocks += [text(say("stop.inPlan")), Block(kind="buttons", choices=[build])]
     if report.todos:
         blocks.append(text("\n".join(todo_lines(report)), say("pauseNotifyBody.todos")))
     topic, hint = say("pauseNotifyBody.pauseSubject"), say("pauseNotifyBody.replyHint")

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from afk.clock import HOUR, NEVER, after, soonest
+from afk.clock import HOUR, NEVER, SECOND, after, soonest
 from afk.config import Tuning
 from afk.protocol import SessionReport
 from afk.store.records import Session
 
 # The end of an opencode that was quit this long before /afk is no news.
 STALE = HOUR
+AFTER_A_MAIL = 3 * SECOND  # the owner is waiting for the result of a turn that they started
 
 
 class Due(Enum):
@@ -64,7 +65,10 @@ def what_is_due(it: Situation, tuning: Tuning, now: int) -> tuple[Due, int]:
 
     is_news = is_news and not report.parent_id  # a subagent's end is its parent's business
     if is_news and kind == "idle":
-        due_at = after(report.since, tuning.pause_notify_cooldown_ms, now)
+        wait = tuning.pause_notify_cooldown_ms
+        if 0 < session.written_at <= report.since:
+            wait = min(wait, AFTER_A_MAIL)
+        due_at = after(report.since, wait, now)
         if due_at > now or family_is_busy:
             return watch(due_at)
         has_just_mailed = session.notified and report.last_tool == "notify_user"

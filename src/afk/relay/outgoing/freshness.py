@@ -20,13 +20,14 @@ class Freshness:
     outbox: Outbox
 
     def is_still_true(self, mail: Sent) -> bool:
-        if ask := self.asks.get(mail.ask):
-            return ask.state == "open"
+        if asks := self.asks.of(mail):
+            return any(ask.state == "open" for ask in asks)
         if mail.waiting_reply:
             return bool(self.backlog.pending.get(mail.waiting_reply))
         if mail.stop:
             session = self.sessions.get(mail.stop.session_id)
-            return self.away.is_on and mail.stop.phase in (session.phase, session.silence)
+            is_current = mail.stop.phase in (session.phase, session.silence)
+            return is_current and self.away.covers(mail.session_id)
         return True
 
     def withdraw(self, mail: Sent) -> None:
@@ -34,7 +35,8 @@ class Freshness:
         self.outbox.save(mail)
         if mail.returned and (ask := self.asks.get(mail.ask)):
             self.outbox.tell(mail.session_id, "late", mail.returned, what=ask.subject)
-        if mail.stop and not self.away.is_on:  # it is news again if they leave without seeing it
+        # It is news again if they leave without seeing it.
+        if mail.stop and not self.away.covers(mail.session_id):
             session = self.sessions.get(mail.stop.session_id)
             session.told = [phase for phase in session.told if phase != mail.stop.phase]
             session.state = "watched"

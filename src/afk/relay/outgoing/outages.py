@@ -33,7 +33,7 @@ class Outages:
 
     def review(self) -> int:
         warning = self.outbox.get(self.state.facts.outage_mail)
-        if self._problem and not warning and self.away.is_on:
+        if self._problem and not warning and self.away.is_anywhere:
             due_at = after(self._since, 0 if self._login_refused else PATIENCE, self.now())
             if due_at > self.now():
                 return due_at
@@ -43,6 +43,6 @@ class Outages:
             if warning.state != "sent":
                 warning.state = "dropped"
                 self.outbox.save(warning)
-            elif self.away.is_on:
+            elif self.away.is_anywhere:
                 self.outbox.tell(MACHINE, "hearsAgain")
         return NEVER

@@ -83,7 +83,7 @@ class Sending:
 
     def _unsent_disk_warning(self) -> Sent | None:
         warning, (problem, since) = self._disk_warning, self.state.write_failure
-        if not (problem and self.away.is_on):
+        if not (problem and self.away.is_anywhere):
             return None
         if not warning or (since > warning.at and abs(self.now() - warning.at) > DISK_WARNING_GAP):
             letter = notices.notice(self.settings.text, "cannotStore", reason=problem)

@@ -47,6 +47,8 @@ class Stops:
                     self._mail(session, session.silence, letter)
 
     def _mark_told(self, session: Session, phase: Phase) -> None:
+        if phase.kind != "silent" and phase.since >= session.written_at:
+            session.written_at = 0
         current = (session.phase, session.silence)
         session.told = [phase, *(told for told in session.told if told in current)]
         self.sessions.save(session)
@@ -61,7 +63,7 @@ class Stops:
     def _situation(self, session: Session) -> Situation:
         return Situation(
             session=session,
-            away=self.away.is_on,
+            away=self.away.covers(session.session_id),
             owner_gone_at=self.clients.gone_at(session.owner),
             has_decision=bool(self.asks.decisions(session.key)),
             family=[one.report for one in self.sessions.family(session.key)],

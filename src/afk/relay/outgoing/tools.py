@@ -100,7 +100,7 @@ class Tools:
 
     async def _request_decision(self, session_id: str, given: RequestDecision) -> str:
         say = self.settings.text
-        if not self.away.is_on:
+        if not self.away.covers(session_id):
             return say("tool.modeOff")
         if not self.settings.config:
             return ""
@@ -113,8 +113,9 @@ class Tools:
 
     async def _notify_user(self, session_id: str, given: NotifyUser) -> str:
         say, will_arrive = self.settings.text, False
-        result = "" if self.away.is_on else say("tool.notifyModeOff")
-        if self.away.is_on and self.settings.config:
+        is_away = self.away.covers(session_id)
+        result = "" if is_away else say("tool.notifyModeOff")
+        if is_away and self.settings.config:
             with self.transaction():
                 letter = letters.update(say, given.subject, given.message)
                 mail = self.outbox.update(session_id, letter)
@@ -134,7 +135,7 @@ class Tools:
 
     def _set_email_mode(self, session_id: str, mode: Mode) -> str:
         with self.transaction():
-            if mode == "off" and self.away.is_on:
+            if mode == "off" and self.away.covers(session_id):
                 self.outbox.tell(session_id, "modeOff")
             self.away.switch(mode)
         return self.settings.text("tool.modeOn" if mode == "on" else "tool.modeDisabled")
