@@ -11,6 +11,9 @@ class Choice(Wire):
     detail: str = ""
     badge: str = ""
     primary: bool = False
+    stands_for: str = ""  # the command that a tap means, where that may not stand in a link
+    session_id: str = ""  # where it writes to another session than its mail's
+    link: str = ""  # for such a one, made as the mail goes
 
 
 class Block(Wire):
@@ -21,8 +24,16 @@ class Block(Wire):
 
 
 class Enclosure(Wire):
+    """Its content is a text, or a file in the state folder."""
+
     name: str
-    text: str
+    text: str = ""
+    path: str = ""
+    mime: str = "text/plain"
+
+    @property
+    def is_image(self) -> bool:
+        return self.mime.startswith("image/")
 
 
 class Letter(Wire):
@@ -34,6 +45,10 @@ class Letter(Wire):
     enclosures: list[Enclosure] = []
     preface: int = 0  # how many blocks at the top are left out when it is sent again
     is_whole: bool = True  # it shows all that would run, so a yes to it counts
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [choice for block in self.blocks for choice in block.choices]
 
 
 def markdown(source: str, label: str = "") -> Block:

@@ -84,6 +84,10 @@ def attachments_dir() -> Path:
     return state_dir() / "attachments"
 
 
+def enclosures_dir() -> Path:
+    return state_dir() / "enclosures"
+
+
 def log_file() -> Path:
     return state_dir() / "afk.log"
 

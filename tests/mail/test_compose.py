@@ -103,7 +103,7 @@ def test_a_tap_answers_whatever_signature_follows(desk, below):
     desk.receive(page.tap("好 50%", below))
     for name, label in (("1", "Allow"), ("2", "Deny")):
         desk.report(prompts=[{"kind": "permission", "id": name, "action": "bash"}])
-        desk.receive(Page(desk.mails()[0]).tap(label, below))
+        desk.receive(Page(desk.mails()[-1]).tap(label, below))
     picked, answers = desk.deliveries[0], [one for one in desk.deliveries if one.answer]
     assert picked.body == "好 50%" + below
     assert [delivery.answer.decision for delivery in answers] == ["once", "reject"]

@@ -55,7 +55,7 @@ def test_an_unclear_answer_comes_back_though_its_prompt_has_closed_meanwhile(des
     assert "yes, but on staging" in text_of(told)
 
 
-@pytest.mark.parametrize("command", ["/stop", "/new tidy up"])
+@pytest.mark.parametrize("command", ["/stop", "/plan tidy up"])
 def test_a_command_goes_to_no_session_from_a_hold_that_belongs_to_none(desk, command):
     desk.relay.outages.mailbox_failed("wrong password", True)
     desk.receive(reply_to(desk.mails()[0], "hello"), folder="junk")

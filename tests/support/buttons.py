@@ -16,4 +16,4 @@ def links(mail):
 
 def tap(mail, label, dress=lambda body: body, **headers):
     fields = parse_qs(urlsplit(links(mail)[label]).query)
-    return new_mail(fields["subject"][0], dress(fields["body"][0]), mail["To"], **headers)
+    return new_mail(fields["subject"][0], dress(fields.get("body", [""])[0]), mail["To"], **headers)

@@ -15,6 +15,7 @@ from afk.mail.imap_syntax import Fetched, Mailbox
 from afk.protocol import Ack, Claim, Report
 from afk.relay.core import Client
 from afk.relay.letters import agent
+from afk.relay.outgoing.prompts import GATHER
 from afk.relay.relay import Relay
 from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import reply_to
@@ -56,7 +57,10 @@ class Desk(ExitStack):
     def mails(self, after=0, faulty=False):
         """What is sent now, once that much time has passed."""
         self.now += after
-        self.relay.review()
+        deadline = self.relay.review()
+        if deadline <= self.now + GATHER:
+            self.now = deadline
+            self.relay.review()
         assert faulty or not any(self.relay.problems())
         sending, mails = self.relay.sending, []
         for key in sending.due()[0]:

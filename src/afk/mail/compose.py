@@ -1,12 +1,14 @@
 """A letter as the bytes of a mail."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass
 from email import policy
 from email.message import EmailMessage
 from email.utils import formatdate
+from pathlib import Path
 
-from afk.letter import Letter
+from afk.letter import Enclosure, Letter
 from afk.mail import plain
 from afk.mail.token import Token
 
@@ -40,6 +42,12 @@ def _subject(text: str, token: Token) -> str:
     )
 
 
+def _enclose(add: Callable[..., None], file: Enclosure, **more: str) -> None:
+    data = Path(file.path).read_bytes() if file.path else file.text.encode()
+    params = {"charset": "utf-8"} if file.mime.startswith("text/") else {}
+    add(data, *file.mime.split("/"), filename=file.name, params=params, **more)
+
+
 def compose(letter: Letter, envelope: Envelope, with_html: bool = True) -> bytes:
     token, follows = envelope.token, envelope.follows
     earlier = [envelope.thread, *([follows.message_id] if follows else [])]
@@ -63,10 +71,15 @@ def compose(letter: Letter, envelope: Envelope, with_html: bool = True) -> bytes
 
         page = html.render(letter, envelope.sender, str(token))
         body.add_alternative(page, subtype="html", cte="quoted-printable")
+        html_part = list(body.iter_parts())[-1]
+        assert isinstance(html_part, EmailMessage)
+        for number, image in enumerate(letter.enclosures):
+            if image.is_image:
+                name = f"<{html.image_id(number, str(token))}>"
+                _enclose(html_part.add_related, image, cid=name, disposition="inline")
     for file in letter.enclosures:
-        body.add_attachment(
-            file.text.encode(), "text", "plain", filename=file.name, params={"charset": "utf-8"}
-        )
+        if not (with_html and file.is_image):
+            _enclose(body.add_attachment, file)
     # By hand: Python 3.11 and 3.12 garble mixed Chinese subjects and long ids as they fold them.
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return head.encode() + body.as_bytes()

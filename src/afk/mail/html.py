@@ -1,12 +1,15 @@
 """A letter as HTML, for a phone."""
 
+from collections.abc import Callable
+from functools import partial
 from html import escape
-from urllib.parse import quote
+from zlib import crc32
 
 from afk.letter import Block, Choice, Letter
-from afk.mail import markdown
+from afk.mail import buttons, markdown
 from afk.mail.markdown import QUOTE, RULE, SPACED
-from afk.mail.token import BUTTON_SUBJECT
+
+Link = Callable[[str], str]
 
 _PAGE = (
     "max-width:640px;font-family:-apple-system,'Segoe UI',Roboto,'PingFang SC','Noto Sans CJK SC',"
@@ -23,8 +26,8 @@ def _lines(text: str, style: str) -> str:
     return f'<div style="{style};white-space:pre-wrap">{kept}</div>' if text else ""
 
 
-def _button(choice: Choice, number: str, mailto: str) -> str:
-    href = f"{mailto}&body={quote(choice.answer, safe='')}"
+def _button(choice: Choice, number: str, link: Link) -> str:
+    href = choice.link or link(choice.answer)
     badge = f' <span style="font-size:13px">({escape(choice.badge)})</span>' if choice.badge else ""
     detail = f'<br><span style="{_QUIET}">{escape(choice.detail)}</span>' if choice.detail else ""
     style = f"{_BUTTON};{_PRIMARY if choice.primary else _SECONDARY}"
@@ -32,18 +35,18 @@ def _button(choice: Choice, number: str, mailto: str) -> str:
     return f'<div><a href="{escape(href)}" style="{style}">{label}</a></div>'
 
 
-def _block(block: Block, mailto: str) -> str:
+def _block(block: Block, link: Link) -> str:
     match block.kind:
         case "markdown":
             body = markdown.render(block.text)
         case "code" | "diff":
             body = markdown.code(block.text, is_diff=block.kind == "diff")
         case "options" | "buttons":
-            buttons = (
-                _button(choice, f"{number}. " * (block.kind == "options"), mailto)
+            shown = (
+                _button(choice, f"{number}. " * (block.kind == "options"), link)
                 for number, choice in enumerate(block.choices, 1)
             )
-            body = f'<div style="{SPACED}">{"".join(buttons)}</div>'
+            body = f'<div style="{SPACED}">{"".join(shown)}</div>'
         case "quote":  # in marks, so that a quoted yes can never be taken for a typed one
             body = _lines(f"“{block.text}”", QUOTE)
         case _:
@@ -51,12 +54,25 @@ def _block(block: Block, mailto: str) -> str:
     return _lines(block.label, f"margin:0 0 4px;font-weight:600;{_QUIET}") + body
 
 
+def image_id(number: int, token: str) -> str:
+    """Some apps keep images by their id across mails."""
+    return f"{number}.{crc32(token.encode())}@images.invalid"
+
+
 def render(letter: Letter, reply_to: str, token: str) -> str:
-    # No text of the agent's or the project's: some apps decode a link before they split it.
-    subject = f"{BUTTON_SUBJECT} {token}"
-    mailto = f"mailto:{quote(reply_to, safe='@')}?subject={quote(subject, safe='')}"
+    link = partial(buttons.link, reply_to, token)
+    blocks = [_block(block, link) for block in letter.blocks]
+    first_options = next(
+        (n for n, b in enumerate(letter.blocks) if b.kind == "options"), len(blocks)
+    )
+    blocks[first_options:first_options] = [
+        f'<div style="{SPACED}"><img src="cid:{image_id(number, token)}" '
+        f'alt="{escape(file.name)}" style="max-width:100%;height:auto"></div>'
+        for number, file in enumerate(letter.enclosures)
+        if file.is_image
+    ]
     parts = [
-        *(_block(block, mailto) for block in letter.blocks),
+        *blocks,
         _lines(letter.hint, f"{SPACED};font-size:14px"),
         _lines("\n".join(letter.footer), f"padding-top:10px;border-top:{RULE};{_QUIET}"),
     ]

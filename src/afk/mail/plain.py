@@ -13,7 +13,7 @@ def _block(block: Block) -> str:
         case "options":
             body = "\n".join(f"{n}. {_choice(one)}" for n, one in enumerate(block.choices, 1))
         case "buttons":
-            body = "\n".join(f"{_choice(one)}: {one.answer}" for one in block.choices)
+            body = "\n".join(f"{_choice(one)}: {one.link or one.answer}" for one in block.choices)
         case "quote":
             body = "\n".join(f"| {line}" for line in block.text.split("\n"))
         case _:

@@ -5,9 +5,6 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-# Opens the subject of the mail that a button writes.
-BUTTON_SUBJECT = "Re: afk"
-
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _IN_SUBJECT = re.compile(
     r"\[omo:(?P<session>ses_[A-Za-z0-9]+)(?:\.(?P<n>[0-9a-z]{1,12}))?\.(?P<sig>[0-9a-f]{32})\]"

@@ -15,10 +15,13 @@ from afk.relay.incoming.commands import Commands
 from afk.relay.incoming.cursor import Cursor
 from afk.relay.incoming.holds import Holds
 from afk.relay.incoming.intake import Intake
+from afk.relay.incoming.overview import Overview
 from afk.relay.incoming.replies import Replies
+from afk.relay.incoming.steering import Steering
 from afk.relay.outgoing.freshness import Freshness
 from afk.relay.outgoing.outages import Outages
 from afk.relay.outgoing.prompts import Prompts
+from afk.relay.outgoing.recap import recap
 from afk.relay.outgoing.sending import Sending
 from afk.relay.outgoing.stops import Stops
 from afk.relay.outgoing.tools import Tools
@@ -69,10 +72,16 @@ class Relay:
         )
 
         holds = Holds(settings, backlog, asks, sessions, outbox, now)
-        commands = Commands(settings, clients, asks, sessions, outbox)
+        overview = Overview(settings, backlog, away, clients, asks, sessions, now)
+        steering = Steering(settings, sessions, outbox)
+        commands = Commands(
+            settings, away, asks, sessions, outbox, overview, steering, partial(recap, state=state)
+        )
         answers = Answers(settings, asks, outbox)
-        replies = Replies(backlog, asks, outbox, holds, answers, commands, self.dispatch)
-        self.intake = Intake(state, settings, asks, sessions, outbox, sending, holds, replies, now)
+        replies = Replies(backlog, asks, sessions, outbox, holds, answers, commands, self.dispatch)
+        self.intake = Intake(
+            state, settings, asks, sessions, outbox, sending, holds, commands, replies, now
+        )
         self.cursor = Cursor(state, now)
 
         self._pruned_at = 0

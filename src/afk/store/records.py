@@ -129,8 +129,8 @@ class Pending(Record):
 
     def fields(self) -> dict[str, Any]:
         """Those that the wire and pending.json share."""
-        command = "answer" if self.answer else None if self.action == "write" else self.action
-        command = "steer" if self.steer else command
+        name = "answer" if self.answer else "steer" if self.steer else self.action
+        command = None if name == "write" else name
         more: dict[str, Any] = {"command": command, "answer": self.answer, "steer": self.steer}
         more |= {"files": self.message.files or None}
         return dict(self.message) | more | {"uid": self.key}

@@ -99,6 +99,10 @@ class State:
             for folder in paths.attachments_dir().iterdir():
                 if not self.backlog.heard.get(folder.name):
                     shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            for file in paths.enclosures_dir().iterdir():
+                if file.stat().st_mtime * 1000 < before:
+                    file.unlink()
 
     def close(self) -> None:
         self._ledger.close()

@@ -257,3 +257,26 @@ def test_new_between_quoted_lines_leaves_the_prompt_open(desk):
     desk.receive(new_mail(f"Re: {mail['Subject']}", text, USER))
     assert [(d.command, d.body) for d in desk.deliveries] == [("new", "fix the docs")]
     assert desk.asks == ["permission"]
+
+
+def test_permissions_that_open_together_are_one_mail_that_covers_no_later_one(desk):
+    desk.report(prompts=[permission("a"), permission("b")])
+    desk.relay.review()
+    desk.now += 200
+    desk.report(id="ses_child", parentID=SESSION, prompts=[permission("c")])
+    [mail] = desk.mails()
+    assert all(f"rm {name}" in text_of(mail) for name in "abc")
+    desk.report(prompts=[permission("a"), permission("b"), permission("later")])
+    assert ["rm a" in text_of(one) for one in desk.mails()] == [False]
+    desk.reply(mail, "/yes 4")
+    desk.receive(tap(mail, "Allow 2"))
+    assert decisions(desk) == [("b", "once")] and len(desk.asks) == 3
+    desk.reply(mail, "yes")
+    assert decisions(desk) == [("b", "once"), ("a", "once"), ("c", "once")]
+    assert desk.asks == ["permission"]
+
+
+def test_a_refusal_of_several_reaches_each_session_once(desk):
+    desk.report(id="ses_child", parentID=SESSION, prompts=[permission("c")])
+    desk.reply(asked(desk, permission("a"), permission("b")), "no, use pnpm")
+    assert sorted(decisions(desk)) == [("a", "reject"), ("c", "reject")] and not desk.asks

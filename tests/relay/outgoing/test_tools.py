@@ -57,3 +57,29 @@ def test_pause_mail_waits_for_subagents_and_a_refused_notification_does_not_stop
     daemon.smtp.wait_for(SESSION)
     daemon.settle()
     assert len(daemon.smtp.mails) == 2
+
+
+def test_files_go_along_and_only_from_inside_the_directory(daemon, tmp_path):
+    (project := tmp_path / "shop").mkdir()
+    contents = {"shot.png": b"\x89PNG\r\n\x1a\n1", "log.txt": "日志".encode(), ".env": b"A=1"}
+    contents |= {"big": bytes(10_000_001), "notes": b"-----BEGIN EC PRIVATE KEY-----"}
+    for name, data in contents.items():
+        (project / name).write_bytes(data)
+    (tmp_path / "outside").write_text("private")
+    (project / "link").symlink_to(tmp_path / "outside")
+    client = daemon.client(str(project))
+    daemon.switch("on")
+    causes = {"../outside": "is outside", "link": "links to outside", ".env": "secrets"}
+    causes |= {"notes": "secrets", "big": "10 MB", ".": "not a file", "a\0": "cannot be read"}
+    for name, cause in causes.items():
+        arguments = {"subject": "s", "message": "m", "files": ["log.txt", name]}
+        result = client.tool(client.session(SESSION), "notify_user", **arguments)
+        assert result.startswith("[ERROR] Nothing was mailed") and cause in result
+    assert not daemon.smtp.mails
+
+    mail = daemon.ask(client, files=["shot.png", str(project / "log.txt")], options=["A"])
+    parts = {part.get_filename(): part for part in mail.walk() if part.get_filename()}
+    assert {name: part.get_payload(decode=True) for name, part in parts.items()} == {
+        name: contents[name] for name in ("shot.png", "log.txt")
+    }
+    assert f'<img src="cid:{parts["shot.png"]["Content-ID"].strip("<>")}"' in text_of(mail, "html")

@@ -44,10 +44,14 @@ def _decoded(data: bytes, charset: str | None) -> str | None:
     return None if _BINARY.search(text) else text
 
 
+def image_type(data: bytes) -> str | None:
+    return next((mime for mime, magic in _IMAGES.items() if re.match(magic, data, re.S)), None)
+
+
 def save(key: str, attachments: tuple[Attachment, ...]) -> list[File]:
     saved, images, room = [], 0, MAX_TEXT
     for number, one in enumerate(attachments, 1):
-        image = next((m for m, magic in _IMAGES.items() if re.match(magic, one.data, re.S)), None)
+        image = image_type(one.data)
         path = _save(key, _safe_name(number, one), one.data)
         text = _decoded(one.data, one.charset) if len(one.data) <= 4 * room else None
         if image and (images := images + 1) <= MAX_IMAGES:

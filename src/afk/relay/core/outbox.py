@@ -7,7 +7,7 @@ from afk.mail import token
 from afk.relay.core.asks import Asks
 from afk.relay.core.sessions import Sessions
 from afk.relay.letters import blocks, notices
-from afk.store.records import MACHINE, Ask, GitSummary, Hold, Sent
+from afk.store.records import Ask, GitSummary, Hold, Sent
 from afk.store.state import State
 from afk.text import one_line
 
@@ -28,8 +28,8 @@ class Outbox:
     def tell(self, session_id: str, name: str, returned: str = "", **values: object) -> Sent:
         """One of afk's own notices, by its name among the messages."""
         letter = notices.notice(self._settings.text, name, returned, **values)
-        if session_id == MACHINE:
-            letter.hint = ""  # there is no session to write to
+        if not self._sessions.is_real(session_id):
+            letter.hint = self._settings.text("command.machineHint")
         mail = self.draft(session_id, letter)
         mail.notice = name
         return self.queue(mail)
@@ -46,19 +46,19 @@ class Outbox:
             mail.state = "deferred"
         return self.queue(mail)
 
-    def ask(self, letter: Letter, ask: Ask) -> Sent:
-        """Opens the ask, or repeats it. Only a reply to such a mail answers it."""
-        mail = self.draft(ask.session_id, letter)
-        ask.key, ask.subject = ask.key or mail.key, ask.subject or mail.letter.topic
-        mail.ask = ask.key
-        self._asks.save(ask)
-        return self.queue(mail, threads=not isinstance(ask, Hold))
+    def ask(self, letter: Letter, *asks: Ask, returned: str = "") -> Sent:
+        """Opens the asks, or repeats them. Only a reply to such a mail answers one.
 
-    def ask_again(self, letter: Letter, ask: Ask, returned: str) -> None:
-        """`returned` comes back in a notice if the ask ends before this mail has gone."""
-        mail = self.ask(letter, ask)
-        mail.returned = returned
-        self.save(mail)
+        `returned` comes back in a notice if they end before this mail has gone.
+        """
+        mail = self.draft(asks[0].session_id, letter)
+        for place, ask in enumerate(asks):
+            ask.key = ask.key or (f"{mail.key}-{place}" if place else mail.key)
+            ask.subject, ask.mail = ask.subject or mail.letter.topic, mail.key
+            self._asks.save(ask)
+        mail.ask, mail.returned = asks[0].key, returned
+        mail.group = [ask.key for ask in asks] if len(asks) > 1 else []
+        return self.queue(mail, threads=not isinstance(asks[0], Hold))
 
     def draft(self, session_id: str, letter: Letter, git: GitSummary = "branch") -> Sent:
         issued = self._now()

@@ -1,19 +1,22 @@
 """One incoming mail, and what afk knows about it. Each fact is worked out only when asked for."""
 
+import re
 from email import message as email
 from functools import cached_property
 
 from afk.config import Config
-from afk.mail import automatic, plain, reading, stamps
+from afk.mail import automatic, buttons, plain, reading, stamps
 from afk.mail.headers import Headers
 from afk.mail.imap_syntax import Fetched
 from afk.mail.limits import START_BYTES
-from afk.mail.token import BUTTON_SUBJECT, Token, Verifier
+from afk.mail.token import Token, Verifier
 from afk.relay.core import attachments
 from afk.relay.incoming.words import trimmings
 from afk.store.backlog import key_of
-from afk.store.records import Ask, Baseline, Hold, Message, Reply, Sent, Session
+from afk.store.records import MACHINE, Ask, Baseline, Hold, Message, Reply, Sent, Session
 from afk.store.state import State
+
+_SUMMONS = re.compile(r"(\[[\w ]{1,20}\])?\s*[/／]?\s*afk[\s.!?。]*", re.IGNORECASE)
 
 
 class Arrival:
@@ -42,8 +45,13 @@ class Arrival:
         return in_subject or replied_to or self.verifier.in_ids(self.headers["References"])
 
     @property
+    def is_summons(self) -> bool:
+        """A new mail that asks for afk's status. A server may have put a tag before it."""
+        return not self.token and bool(_SUMMONS.fullmatch(self.headers.subject))
+
+    @property
     def session_id(self) -> str:
-        return self.token.session_id if self.token else ""
+        return self.token.session_id if self.token else MACHINE
 
     @cached_property
     def session(self) -> Session | None:
@@ -65,7 +73,10 @@ class Arrival:
 
     @cached_property
     def ask(self) -> Ask | None:
-        return self._state.asks.get(self.sent.ask) if self.sent else None
+        """Of several, the first that is still open."""
+        keys = (self.sent.group or [self.sent.ask or ""]) if self.sent else []
+        asks = [ask for key in keys if (ask := self._state.asks.get(key))]
+        return min(asks, key=lambda ask: ask.state != "open", default=None)
 
     @property
     def confirms_a_hold(self) -> bool:
@@ -130,7 +141,7 @@ class Arrival:
         if trimmings.has_afterthought(trimmings.without_learnt(signature, self._learnt)):
             said += f"\n\n{signature}"
         said = trimmings.without_learnt(said, self._learnt)
-        if f"{BUTTON_SUBJECT} [omo:" in self.headers.subject:
+        if f"{buttons.SUBJECT} [omo:" in self.headers.subject:
             said = trimmings.from_the_button(said)
         return trimmings.without_signature(said, self.headers.sender_name)
 

@@ -44,7 +44,7 @@ def not_a_bounce(mail: Arrival) -> str | None:
 
 
 def has_token(mail: Arrival) -> str | None:
-    return None if mail.token else "it has no valid token"
+    return None if mail.token or mail.is_summons else "it has no valid token"
 
 
 def not_our_own(mail: Arrival) -> str | None:
@@ -147,7 +147,7 @@ def is_the_owners(mail: Arrival) -> bool:
 
 
 def refusal(mail: Arrival) -> Refusal | None:
-    for gate in GATES:
+    for gate in OF_THE_OWNER if mail.is_summons else GATES:
         if reason := gate.check(mail):
             return Refusal(gate, reason)
     return None

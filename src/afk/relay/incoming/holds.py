@@ -59,7 +59,9 @@ class Holds:
             return hold.held
         elif meaning == "unclear" and not is_echo:
             letter = self._letter(hold)
-            self.outbox.ask_again(notices.unclear(self.settings.text, letter, answer), hold, body)
+            self.outbox.ask(
+                notices.unclear(self.settings.text, letter, answer), hold, returned=body
+            )
         else:
             self.asks.close(hold, "withdraw")
             if not (words.is_no(answer.own_words) or is_echo):

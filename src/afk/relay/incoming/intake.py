@@ -15,11 +15,12 @@ from afk.mail.imap_syntax import Fetched
 from afk.relay.core import Asks, Outbox, Sessions
 from afk.relay.incoming import gates, loops
 from afk.relay.incoming.arrival import Arrival
+from afk.relay.incoming.commands import Commands
 from afk.relay.incoming.holds import Holds
 from afk.relay.incoming.replies import Replies
 from afk.relay.incoming.words import trimmings
 from afk.relay.outgoing.sending import Sending
-from afk.store.records import Probe
+from afk.store.records import MACHINE, Probe
 from afk.store.state import State
 from afk.text import one_line
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 RETRIES = 3
+SUMMONS_PER_HOUR = 6
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Intake:
     outbox: Outbox
     sending: Sending
     holds: Holds
+    commands: Commands
     replies: Replies
     now: Clock
     refused: dict[str, Refused] = field(default_factory=dict)
@@ -62,7 +65,7 @@ class Intake:
     def concerns_us(self, mail: Fetched) -> bool:
         with suppress(Exception):
             arrival = self._arrival(mail)
-            return bool(arrival.token or automatic.bounce(arrival.headers))
+            return bool(arrival.token or arrival.is_summons or automatic.bounce(arrival.headers))
         return True  # taking it will tell
 
     def worth_downloading(self, mail: Fetched) -> bool:
@@ -121,6 +124,8 @@ class Intake:
             self._record(mail.uid, refusal.gate.name, refusal.reason, sender)
             if refusal.gate.outcome == "ignore":
                 return self._ignore(mail, refusal.gate)
+        if mail.is_summons:
+            return self._answer_summons(mail)
         self._hear(mail)
         if refusal and refusal.gate.outcome == "tell":
             self._finish_with(mail, refusal.gate.message, "", refusal.reason)
@@ -128,13 +133,29 @@ class Intake:
             probe.answered_by, probe.doubt = mail.headers.sender, refusal.reason if refusal else ""
             self.asks.close(probe, "answer")
             self._learn_trimmings(mail)
-            self.state.backlog.finish(mail.key)
+            if refusal:
+                self.state.backlog.finish(mail.key)
+            else:
+                self.replies.take(mail.reply())  # it may be a command
         elif refusal:
             in_loop = refusal.gate.check is gates.not_a_loop
             self.holds.hold(mail.reply(), refusal.gate.message, in_loop)
         else:
             self.replies.take(mail.reply())
         return None
+
+    def _answer_summons(self, mail: Arrival) -> None:
+        """Anyone can forge its From, but only `recipient` gets the answer."""
+        backlog, now = self.state.backlog, self.now()
+        backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
+        backlog.finish(mail.key)
+        recent = [at for at in self.state.facts.summoned_at if now - HOUR < at <= now]
+        if len(recent) < SUMMONS_PER_HOUR:
+            self.state.note(summoned_at=[*recent, now])
+            self.commands.answer("status", MACHINE)
+        else:
+            reason = f"over {SUMMONS_PER_HOUR} mails in an hour asked for the status"
+            self._record(mail.uid, "not_too_often", reason, mail.headers.sender)
 
     def _learn_trimmings(self, mail: Arrival) -> None:
         learnt = trimmings.learn(f"{mail.reading.own_words}\n\n{mail.reading.signature}")
@@ -161,7 +182,7 @@ class Intake:
         backlog = self.state.backlog
         if gate.check is gates.not_a_repeat:
             backlog.hear_again(mail.key, mail.uid)
-        elif gate.check is gates.from_the_owner:
+        elif gate.check is gates.from_the_owner and mail.token:
             self._tell_of_stranger(mail)
         elif mail.bounced_mail and not mail.was_heard:
             backlog.hear(mail.key, "", mail.fetched.arrived)  # with no UID, so that it stays unread

@@ -54,7 +54,7 @@ def _recent(session: Session, now: int) -> list[Exchange]:
 
 def _settles_an_ask(mail: Arrival) -> bool:
     typed = words.command(mail.own_words)
-    is_answer = not typed or (typed.is_answer and not typed.beside) or typed.name == "pick"
+    is_answer = not typed or typed.is_answer
     return bool(mail.ask and mail.ask.state == "open") and is_answer
 
 

@@ -19,6 +19,8 @@ def short(say: Messages, letter: Letter) -> Letter:
             kind = "text" if block.kind in ("markdown", "diff") else block.kind
             blocks.append(Block(kind=kind, text=kept, label=block.label, choices=block.choices))
     blocks.append(text(say("sending.short", count=f"{left_out:,}")))
+    if names := [file.name for file in letter.enclosures if file.path]:
+        blocks.append(text(", ".join(names), say("sending.filesLeftOut")))
     is_whole = is_whole and all(file.name.endswith(".patch") for file in letter.enclosures)
     return letter.model_copy(update={"blocks": blocks, "enclosures": [], "is_whole": is_whole})
 

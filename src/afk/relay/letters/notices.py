@@ -77,10 +77,11 @@ def held(say: Messages, message: Message, why: str, answered: Sent | None) -> Le
 def unclear(say: Messages, asked: Letter, reply: Reply) -> Letter:
     """The same ask again, below what afk read."""
     read = reply.own_words or say("permission.nothingRead")
+    again = say("permission.unclearSubject", what=asked.topic)
     opening = [text(say("permission.unclear")), quote(read, say("permission.read"))]
     return asked.model_copy(
         update={
-            "topic": say("permission.unclearSubject", what=asked.topic),
+            "topic": asked.topic if asked.preface else again,
             "blocks": [*opening, *asked.blocks[asked.preface :]],
             "preface": len(opening),
         }

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from afk.letter import Block, Choice, Letter, code, markdown, text
 from afk.messages import Messages
@@ -65,24 +65,49 @@ def _request(say: Messages, asked: Permission, privacy: Privacy) -> list[Block]:
     return blocks
 
 
-def permission(say: Messages, asked: Permission, privacy: Privacy, by_subagent: bool) -> Letter:
+class Asked(NamedTuple):
+    permission: Permission
+    by_subagent: bool
+
+
+def _one(say: Messages, asked: Asked, privacy: Privacy, number: str) -> list[Block]:
+    """`number` is " 2" for the second of several."""
+    it = asked.permission
     opening = say(
-        "permission.bySubagent" if by_subagent else "permission.intro", what=summary(asked)
+        "permission.bySubagent" if asked.by_subagent else "permission.intro", what=summary(it)
     )
-    choices = [
-        Choice(label=say("permission.allow"), answer="/yes", primary=True),
-        Choice(label=say("permission.deny"), answer="/no"),
-    ]
-    blocks = [text(opening), *_request(say, asked, privacy), Block(kind="buttons", choices=choices)]
-    if asked.always:
-        grants = _visible("\n".join(asked.always))
-        blocks.append(code(grants, say("permission.always", action=asked.action)))
-        always = Choice(label=say("permission.alwaysButton"), answer="/always")
+    allow = Choice(
+        label=say("permission.allow") + number, answer=f"/yes{number}", primary=not number
+    )
+    deny = [] if number else [Choice(label=say("permission.deny"), answer="/no")]
+    blocks = [text(opening, number and f"{number.strip()}."), *_request(say, it, privacy)]
+    blocks.append(Block(kind="buttons", choices=[allow, *deny]))
+    if it.always:
+        blocks.append(
+            code(_visible("\n".join(it.always)), say("permission.always", action=it.action))
+        )
+        always = Choice(label=say("permission.alwaysButton") + number, answer=f"/always{number}")
         blocks.append(Block(kind="buttons", choices=[always]))
-    hint = say("permission.hint")
-    letter = Letter(want=say("want.permission"), topic=summary(asked), blocks=blocks, hint=hint)
-    letter.is_whole = not (asked.left_out and asked.command)
-    return letter
+    return blocks
+
+
+def permissions(say: Messages, asked: list[Asked], privacy: Privacy) -> Letter:
+    topic, hint = summary(asked[0].permission), say("permission.hint")
+    if len(asked) == 1:
+        blocks = _one(say, asked[0], privacy, "")
+    else:
+        blocks = [b for n, one in enumerate(asked, 1) for b in _one(say, one, privacy, f" {n}")]
+        choices = [
+            Choice(label=say("permission.allowAll", count=len(asked)), answer="/yes", primary=True),
+            Choice(label=say("permission.denyAll"), answer="/no"),
+        ]
+        blocks.append(Block(kind="buttons", choices=choices))
+        topic = say("permission.several", count=len(asked), first=topic)
+        hint = say("permission.hintForMany")
+    is_whole = not any(one.permission.left_out and one.permission.command for one in asked)
+    return Letter(
+        want=say("want.permission"), topic=topic, blocks=blocks, hint=hint, is_whole=is_whole
+    )
 
 
 def questions(say: Messages, asked: Questions, so_far: dict[int, list[str]]) -> Letter:

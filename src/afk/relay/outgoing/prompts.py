@@ -2,8 +2,10 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
-from afk.clock import MINUTE, NEVER, Clock, after
+from afk.clock import MINUTE, NEVER, Clock, after, soonest
 from afk.config import Settings
 from afk.letter import Letter
 from afk.protocol import Permission, Prompt
@@ -17,6 +19,46 @@ from afk.store.records import Ask, FormAsk, PermissionAsk, PromptAsk, QuestionAs
 log = logging.getLogger(__name__)
 
 ANSWER_TAKES = MINUTE
+GATHER = 250  # ms, for permissions that open together
+DIFFS_PER_MAIL = 5_000_000  # characters
+
+
+class Open(NamedTuple):
+    session: Session
+    prompt: Prompt
+
+    @property
+    def since(self) -> int:
+        return self.session.prompts_since.get(self.prompt.id, 0)
+
+    def ask(self) -> Ask:
+        place = PromptAsk(
+            session_id=self.session.session_id,
+            subject=letters.summary(self.prompt),
+            prompt_id=self.prompt.id,
+            prompt_session=self.session.key,
+            client=self.session.owner,
+        )
+        if isinstance(self.prompt, Permission):
+            return PermissionAsk(**dict(place))
+        if self.prompt.needs_keyboard:
+            return FormAsk(**dict(place))
+        return QuestionAsk(**dict(place), questions=self.prompt.questions)
+
+
+def _batches(permissions: list[Open]) -> list[list[Open]]:
+    """One, unless no server would take it."""
+    batches: list[list[Open]] = []
+    room = 0
+    for one in permissions:
+        assert isinstance(one.prompt, Permission)
+        size = sum(len(change.diff) for change in one.prompt.changes)
+        if not batches or size > room:
+            batches.append([])
+            room = DIFFS_PER_MAIL
+        batches[-1].append(one)
+        room -= size
+    return batches
 
 
 @dataclass
@@ -30,71 +72,85 @@ class Prompts:
     now: Clock
 
     def review(self, session_id: str) -> int:
-        """Sees that each open prompt has a live mail, and says when to look again.
+        """Sees that each open prompt of a session and its subagents has a live mail.
 
         Also at the screen, if a reply waits behind it: its writer must be able to go on.
         """
-        session, deadline = self.sessions.get(session_id), NEVER
-        prompts, main_id = session.report.prompts, session.session_id
-        if not (prompts and (self.away.is_on or self.backlog.has_waiting(main_id))):
-            return deadline
-        asks = {p.id: session.prompt_asks.get(p.id, "") for p in prompts}
+        main_id, now = self.sessions.get(session_id).session_id, self.now()
+        family = self.sessions.family(main_id)
+        found = [Open(session, prompt) for session in family for prompt in session.report.prompts]
+        if not found or found[0].session.key != session_id:
+            return NEVER  # each family once
+        if not (self.away.covers(main_id) or self.backlog.has_waiting(main_id)):
+            if (away_at := self._away_at(found)) > now:
+                return away_at
+            self.away.switch("on")
         underway = self.asks.answers_on_their_way(main_id)
-        for prompt in (prompt for prompt in prompts if prompt.id not in underway):
-            if (due_at := self._mail_due_at(self.asks.get(asks[prompt.id]))) <= self.now():
-                asks[prompt.id] = self._mail(session, prompt).key
-            else:
-                deadline = min(deadline, due_at)
-        if asks != session.prompt_asks:
-            session = self.sessions.get(session_id)
-            session.prompt_asks = asks
-            self.sessions.save(session)
+        times = [(self._mail_due_at(one), one) for one in found if one.prompt.id not in underway]
+        due = [one for at, one in times if at <= now]
+        deadline = soonest(now, *(at for at, _ in times))
+        for one in due:
+            if not isinstance(one.prompt, Permission):
+                self._mail([one])
+        if permissions := [one for one in due if isinstance(one.prompt, Permission)]:
+            if (gathered_at := after(min(one.since for one in permissions), GATHER, now)) > now:
+                return min(deadline, gathered_at)
+            for batch in _batches(permissions):
+                self._mail(batch)
         return deadline
 
-    def _mail_due_at(self, ask: Ask | None) -> int:
+    def _away_at(self, found: list[Open]) -> int:
+        """When a prompt has been left so long that the user must have gone."""
+        config = self.settings.config
+        if not (config and config.away_after_minutes):
+            return NEVER
+        since = max(min(one.since for one in found), self.away.back_at)
+        return after(since, int(config.away_after_minutes * MINUTE), self.now())
+
+    def _mail_due_at(self, one: Open) -> int:
+        ask = self.asks.get(one.session.prompt_asks.get(one.prompt.id))
         if ask and ask.state == "open":
             return NEVER
         if ask and ask.state == "answered":  # the report of its end follows, unless it did not take
             return after(ask.closed_at, ANSWER_TAKES, self.now())
         return 0
 
-    def _mail(self, session: Session, prompt: Prompt) -> Ask:
-        place = PromptAsk(
-            session_id=session.session_id,
-            prompt_id=prompt.id,
-            prompt_session=session.key,
-            client=session.owner,
-        )
-        ask: Ask
-        if isinstance(prompt, Permission):
-            ask = PermissionAsk(**dict(place))
-        elif prompt.needs_keyboard:
-            ask = FormAsk(**dict(place))
-        else:
-            ask = QuestionAsk(**dict(place), questions=prompt.questions)
+    def _mail(self, together: list[Open]) -> None:
+        say, asks = self.settings.text, [one.ask() for one in together]
         try:
-            letter = self._letter(session, prompt)
+            letter = self._letter(together)
         except Exception as error:
-            log.exception("prompt %s is mailed bare", prompt.id)
-            say = self.settings.text
-            letter = forms.bare(say, say(f"want.{prompt.kind}"), type(error).__name__)
-        self.outbox.ask(letter, ask)
-        return ask
+            log.exception("prompt %s is mailed bare", together[0].prompt.id)
+            letter = forms.bare(say, say(f"want.{together[0].prompt.kind}"), type(error).__name__)
+        self.outbox.ask(letter, *asks)
+        made = {one.prompt.id: ask.key for one, ask in zip(together, asks, strict=True)}
+        for session in map(self.sessions.get, {one.session.key for one in together}):
+            known = session.prompt_asks | made
+            session.prompt_asks = {
+                p.id: known[p.id] for p in session.report.prompts if p.id in known
+            }
+            self.sessions.save(session)
 
-    def _letter(self, session: Session, prompt: Prompt) -> Letter:
-        say = self.settings.text
+    def _letter(self, together: list[Open]) -> Letter:
+        say, (session, prompt) = self.settings.text, together[0]
         if isinstance(prompt, Permission):
+            asked = [
+                letters.Asked(one.prompt, one.session.key != one.session.session_id)
+                for one in together
+                if isinstance(one.prompt, Permission)
+            ]
             privacy = Privacy(session.report.directory, self.settings.config)
-            return letters.permission(say, prompt, privacy, session.key != session.session_id)
+            return letters.permissions(say, asked, privacy)
         if prompt.needs_keyboard:
             return notices.notice(say, "needsKeyboard", what=letters.summary(prompt))
         return letters.questions(say, prompt, {})
 
     def close_ended(self) -> int:
         """Those that were answered at the keyboard, aborted, or lost with their opencode."""
+        session_of = cache(self.sessions.get)
         for ask in self.asks.open():
             if isinstance(ask, PromptAsk):
-                session = self.sessions.get(ask.prompt_session)
+                session = session_of(ask.prompt_session)
                 if all(prompt.id != ask.prompt_id for prompt in session.report.prompts):
                     is_lost = session.gone_at or session.owner != ask.client
                     self.asks.close(ask, "lose" if is_lost else "withdraw")

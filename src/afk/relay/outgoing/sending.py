@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from afk import clock
 from afk.clock import HOUR, MINUTE, SECOND
 from afk.config import Config, Settings
-from afk.mail import refusals, token
+from afk.mail import buttons, refusals, token
 from afk.mail.compose import Envelope, compose
 from afk.mail.errors import MailError, Misconfigured, Rejected
 from afk.relay.core import Asks, Away, Faults, Outbox, Sessions
@@ -123,6 +123,9 @@ class Sending:
             mail.letter = forms.short(say, mail.letter)
         elif mail.form == "bare":
             self.outbox.rewrite(mail, forms.bare(say, mail.letter.want, mail.refusal))
+        for choice in (one for one in mail.letter.choices if one.session_id):
+            its_token = token.sign(self.state.secret, choice.session_id, mail.key)
+            choice.link = buttons.link(config.sender, str(its_token), choice.answer)
         self._built[key] = mail
         try:
             return await asyncio.to_thread(compose, mail.letter, self._envelope(mail, config))

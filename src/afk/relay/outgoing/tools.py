@@ -1,15 +1,19 @@
 """The agent's three tools. Each returns text that the model can act on."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from afk.config import Settings
+from afk.letter import Enclosure
 from afk.mail.errors import Misconfigured
 from afk.protocol import Mode, ToolCall
 from afk.relay.core import Asks, Away, Outbox, Sessions
 from afk.relay.letters import agent as letters
+from afk.relay.letters.privacy import Privacy
+from afk.relay.outgoing import files
 from afk.relay.outgoing.sending import Sending
 from afk.store.ledger import Transaction
 from afk.store.records import Decision, Sent
@@ -18,6 +22,7 @@ from afk.text import one_line
 MAX_TEXT = 200_000
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Needed = Annotated[Text, Field(min_length=1)]
+Files = Annotated[list[Annotated[str, Field(min_length=1, max_length=4096)]], Field(max_length=50)]
 
 
 class Arguments(BaseModel):
@@ -38,11 +43,13 @@ class RequestDecision(Arguments):
     context: Text = ""
     options: list[Annotated[str, Field(min_length=1, max_length=2000)]] = Field([], max_length=50)
     recommendation: Text = ""
+    files: Files = []
 
 
 class NotifyUser(Arguments):
     subject: Needed
     message: Needed
+    files: Files = []
 
 
 class SetEmailMode(Arguments):
@@ -86,7 +93,10 @@ class Tools:
             return _explain(call.name, error)
         with self.transaction():
             self.sessions.take_report(call.instance_id, call.session)
-        result = await self._run(call.session.id, arguments)
+        try:
+            result = await self._run(call.session.id, arguments)
+        except files.BadFile as error:
+            return f"[ERROR] Nothing was mailed: the file {error}"
         problem = settings.problem and f"[ERROR] afk's config is wrong: {settings.problem}"
         return "\n".join(filter(None, (result, problem) if settings.config else (problem, result)))
 
@@ -104,10 +114,12 @@ class Tools:
             return say("tool.modeOff")
         if not self.settings.config:
             return ""
+        enclosures = await self._enclosures(session_id, given.files)
         if self.asks.awaits_decision(session_id):
             return say("tool.alreadyPending")
         with self.transaction():
-            letter = letters.decision(say, **given.model_dump())
+            letter = letters.decision(say, **given.model_dump(exclude={"files"}))
+            letter.enclosures = enclosures
             mail = self.outbox.ask(letter, Decision(session_id=session_id, options=given.options))
         return (await self._outcome(mail, "tool.requested", "tool.decisionQueued"))[0]
 
@@ -116,8 +128,9 @@ class Tools:
         is_away = self.away.covers(session_id)
         result = "" if is_away else say("tool.notifyModeOff")
         if is_away and self.settings.config:
+            letter = letters.update(say, given.subject, given.message)
+            letter.enclosures = await self._enclosures(session_id, given.files)
             with self.transaction():
-                letter = letters.update(say, given.subject, given.message)
                 mail = self.outbox.update(session_id, letter)
             result, will_arrive = await self._outcome(mail, "tool.notified", "tool.notifyQueued")
         session = self.sessions.get(session_id)
@@ -125,6 +138,15 @@ class Tools:
             session.notified = will_arrive
             self.sessions.save(session)
         return result
+
+    async def _enclosures(self, session_id: str, names: list[str]) -> list[Enclosure]:
+        if not names:
+            return []
+        directory = self.sessions.get(session_id).report.directory
+        if not directory:
+            raise files.BadFile("cannot be checked, as the session has no directory.")
+        privacy = Privacy(directory, self.settings.config)
+        return await asyncio.to_thread(files.enclose, names, directory, privacy)
 
     async def _outcome(self, mail: Sent, sent: str, queued: str) -> tuple[str, bool]:
         """The tool's result, and whether the mail has gone or still will."""

@@ -4,11 +4,12 @@ It allows only if every word of it is known to agree, or to be polite. The rest 
 decides only between denying and asking again, and leans to asking again.
 """
 
+import re
 from itertools import groupby, pairwise
 from typing import Literal
 
 from afk.relay.incoming.words.slash import command
-from afk.relay.incoming.words.vocabulary import Word, words_of
+from afk.relay.incoming.words.vocabulary import Word, normal, words_of
 
 Meaning = Literal["once", "always", "unclear", "reject", "question"]
 
@@ -73,13 +74,23 @@ def _other_than_agreement(words: list[Word]) -> Meaning:
     return "reject" if len(said) >= SENTENCE else "unclear"
 
 
+def numbers(own_words: str) -> list[int]:
+    """Those of "/yes 1, 3"."""
+    typed = command(own_words)
+    beside = normal(typed.beside) if typed and typed.is_answer and len(typed.beside) < 200 else ""
+    if not re.fullmatch(r"#?\d+(?:(?:[ ,、&]|and|和)+#?\d+)*[.。!]?", beside):
+        return []
+    return list(dict.fromkeys(map(int, re.findall(r"\d+", beside))))
+
+
 def meaning(own_words: str) -> Meaning:
     if typed := command(own_words):
         if typed.name == "no":
             return "reject"
         # Words on the same line may be a condition. Those below are for the agent.
         beside = _substance(words_of(typed.beside[:JUDGED]))
-        if typed.name in ("yes", "always") and all(word.is_a("yes") for word in beside):
+        is_plain = numbers(own_words) or all(word.is_a("yes") for word in beside)
+        if typed.name in ("yes", "always") and is_plain:
             return "once" if typed.name == "yes" else "always"
         return "unclear"
     words = words_of(own_words[:JUDGED])
@@ -95,7 +106,8 @@ def meaning(own_words: str) -> Meaning:
 def is_no(own_words: str) -> bool:
     """A refusal with nothing in it for the agent to read."""
     if typed := command(own_words):
-        return typed.name == "no" and not typed.rest
+        has_words = typed.below or (typed.beside and not numbers(own_words))
+        return typed.name == "no" and not has_words
     said = _substance(words_of(own_words[:JUDGED]))
     return bool(said) and all(word.is_a(*REFUSAL) for word in said)
 

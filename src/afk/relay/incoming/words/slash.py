@@ -7,7 +7,11 @@ from typing import NamedTuple
 from afk.relay.incoming.words.vocabulary import normal
 
 ANSWERS = ("yes", "always", "no", "pick")
-NAMES = (*ANSWERS, "status", "diff", "stop", "new", "help")
+NAMES = (
+    *ANSWERS,
+    *("status", "diff", "stop", "new", "help", "afk", "back", "again"),
+    *("plan", "build", "agent", "model", "compact"),
+)
 MISTYPED = "mistyped"
 
 # Not a path: no second slash, and no file's ending.

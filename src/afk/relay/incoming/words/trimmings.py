@@ -6,7 +6,6 @@ A mistake here could make "yes, but" an approval, so whatever may be a condition
 import re
 
 from afk.relay.incoming.words.meaning import JUDGED, is_courtesy, meaning
-from afk.relay.incoming.words.slash import command
 from afk.relay.incoming.words.vocabulary import Word, words_of
 from afk.relay.letters.notices import TEST_BUTTON
 
@@ -17,6 +16,7 @@ _CONTACT = re.compile(
     r"\S+@\S+\.\w+|(https?://|www\.)\S+|\b[\w-]+\.(com|org|net|io|dev)\b|\+?\d[\d ().-]{6,}\d"
 )
 _NAME_BESIDE = re.compile(r"(.{1,200}?)(?:\s[-–—]{1,2}|——|[,，.!！。])\s*([^\n,，.!]{1,40})", re.S)
+_BUTTON = re.compile(r"/(yes|always|no|pick|stop|diff|build go ahead)( [\d.]+)?")
 _RULE = re.compile(r"[-–—_=*~ ]+")
 _WARY = ("condition", "no", "negation", "steering", "question", "unsure")
 
@@ -129,7 +129,7 @@ def has_afterthought(signature: str) -> bool:
 def from_the_button(own_words: str) -> str:
     """The reply that a button wrote, with its command first though a banner stands above it."""
     lines = own_words.split("\n")
-    at = next((at for at, line in enumerate(lines[:40]) if command(line)), 0)
+    at = next((at for at, line in enumerate(lines[:40]) if _BUTTON.fullmatch(line.strip())), 0)
     above, rest = "\n".join(lines[:at]).strip(), "\n".join(lines[at:])
     words = words_of(above[:JUDGED])
     warns = [any(word.is_a(kind) for word in words) for kind in ("outside", "mail")]
