@@ -80,7 +80,9 @@ class Opencode:
         elif self.link.ready and not self._unsent:
             return
         reports = [session.report.model_copy() for session in self._unsent.values()]
-        self.daemon.ask(lambda relay: relay.report(Report(instance_id=self.id, sessions=reports)))
+        lists = {} if self.link.ready else {"agents": ["build", "plan"], "models": ["a/gpt"]}
+        report = Report(instance_id=self.id, sessions=reports, **lists)
+        self.daemon.ask(lambda relay: relay.report(report))
         for session in self._unsent.values():
             session.last_reported = session.report
         self._unsent = {}
@@ -132,7 +134,8 @@ class Opencode:
         """The rest of an ack or, with a reason, of a decline."""
         if offer.answer:
             return self._answer(offer)
-        if not (session := self.sessions.get(offer.session_id)):
+        session = self.sessions.get(offer.session_id)
+        if not (session or offer.directory == self.directory):
             home = self.world.session(offer.session_id).opencode
             return {"reason": "elsewhere", "directory": home.directory}
         if self.world.faults.opencode_refuses:

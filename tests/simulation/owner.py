@@ -9,16 +9,23 @@ from tests.simulation.sessions import Session
 from tests.simulation.timeline import sleep
 
 ANSWERS = {
-    "Allow?": {"/yes": 8, "/always": 1, "no, use the other one": 3, "yes, but not yet": 1},
+    "Allow?": {
+        "/yes": 8,
+        "/yes 1": 1,
+        "/always": 1,
+        "no, use the other one": 3,
+        "yes, but not yet": 1,
+    },
     "Decide": {"/pick 1": 5, "neither, try green": 5},
     "Stalled": {"/stop": 6, "are you there?": 4},
     "Confirm": {"/yes": 8, "/no": 1},
 }
 USUAL_ANSWERS = {"carry on": 10}
-COMMANDS = {"/stop": 0.6, "/status": 0.5, "/new tidy up": 0.3}
+COMMANDS = {"/stop": 0.6, "/status": 0.5, "/new tidy up": 0.3, "/new @blog tidy up": 0.2}
+COMMANDS |= {"/plan think": 0.3, "/model gpt go on": 0.2, "/afk": 0.1, "/stauts": 0.1}
 RESPONDERS_WORDS = "Thanks. Your ticket is"
 MOST_REPLIES = 15
-GRANTS = {"/yes": "once", "/always": "always"}
+GRANTS = {"/yes 1": "once", "/yes": "once", "/always": "always"}
 
 
 @dataclass

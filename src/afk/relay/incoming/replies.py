@@ -74,8 +74,12 @@ class Replies:
         """What came with a yes follows it, as a message of its own."""
         said, message = reply.own_words, reply.message
         rest = words.below_the_yes(said)
-        if (rest or message.files) and words.meaning(said) in ("once", "always"):
+        if not ((rest or message.files) and words.meaning(said) in ("once", "always")):
+            return
+        if self.sessions.is_real(message.session_id):
             self._write(_part_of(message, "more", body=rest, remark="belowYes"))
+        else:
+            self.outbox.tell(message.session_id, "noSession", rest)
 
     def _answer(self, reply: Reply, ask: Ask | None) -> Action | None:
         """What opencode must do with the reply's message. None for nothing."""
