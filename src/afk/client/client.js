@@ -12,6 +12,7 @@ import { post } from "./wire.js"
 
 const FIRST_CONTACT_MS = 1500
 const LAST_REPORT_MS = 1000
+const HOLD_MS = 30_000
 
 export class Client {
   id = randomUUID()
@@ -23,6 +24,8 @@ export class Client {
   #firstContact
   /** @type {Promise<unknown>} */
   #work = Promise.resolve()
+  /** The end of each session's line of messages and switches. @type {Map<string, Promise<unknown>>} */
+  #lines = new Map()
   /** Deliveries that are done but perhaps not acked, with their outcomes. @type {Map<string, object>} */
   #unacked = new Map()
 
@@ -30,10 +33,11 @@ export class Client {
   constructor(host, command) {
     this.#host = host
     this.#link = new Link(command)
-    this.mirror = new Mirror(host, async (sessions) => {
+    this.mirror = new Mirror(host, async (sessions, choices) => {
       // While there is no link this is dropped: the next connect reports everything.
       if (!this.#link.connected) return
-      await post("/report", { instanceId: this.id, version: await host.version(), sessions })
+      const version = await host.version()
+      await post("/report", { instanceId: this.id, version, sessions, ...choices })
     })
     const contact = Promise.withResolvers()
     this.#firstContact = Promise.race([contact.promise, sleep(FIRST_CONTACT_MS, 0, { ref: false })])
@@ -50,19 +54,33 @@ export class Client {
   /** @param {string} name @param {any} data */
   #handle(name, data) {
     this.onEvent(name, data)
-    if (name === "connected") this.mirror.reporter.flush(true)
+    if (name === "connected") this.mirror.reporter.connected()
     else if (name === "mode") {
       this.#notice = data.notice
       this.mirror.reporter.outputReportMs = data.outputReportMs
     } else if (name === "stopped") this.#notice = ""
     else if (name === "trouble") this.#host.toast(data, false).catch(() => {})
-    else if (name === "delivery") this.#inTurn(() => this.#deliver(data))
+    else if (name === "delivery") this.#lineUp(data)
+  }
+
+  /**
+   * A switch may wait for its moment, and only its session's later messages wait with it. It is
+   * not claimed until then, so a stop still cancels it.
+   * @param {Offer} offer
+   */
+  #lineUp(offer) {
+    const deliver = () => this.#inTurn(() => this.#deliver(offer))
+    if (offer.command && offer.command !== "steer") return void deliver()
+    const isDue = () => !offer.steer || offer.interrupt || this.#host.canSteer(offer)
+    const ahead = this.#lines.get(offer.sessionID) ?? Promise.resolve()
+    this.#lines.set(offer.sessionID, ahead.then(() => until(isDue, HOLD_MS)).then(deliver))
   }
 
   /** One job at a time, so that replies keep their order. @param {() => Promise<unknown>} job */
   #inTurn(job) {
     // The daemon offers again whatever was not acked.
     this.#work = this.#work.then(job).catch(() => {})
+    return this.#work
   }
 
   /** @param {Offer} offer */
@@ -95,7 +113,8 @@ export class Client {
       await until(() => !this.mirror.isBusy(offer.sessionID))
     }
     if (offer.command === "stop") return { unread: await host.takeUnread(offer.sessionID) }
-    await this.#inject(offer.sessionID, offer)
+    if (offer.steer) await host.steer(offer.sessionID, offer)
+    if (offer.texts.length) await this.#inject(offer.sessionID, offer)
     return {}
   }
 

@@ -3,7 +3,7 @@
 import { Reporter } from "./reporter.js"
 import { cutPrompt } from "./sizes.js"
 
-/** @import { Activity, Host, Permission, Questions, Running, SessionReport } from "./types.js" */
+/** @import { Activity, Choices, Host, Permission, Questions, Running, SessionReport } from "./types.js" */
 
 const WHAT_CHARACTERS = 1000
 
@@ -15,10 +15,10 @@ export class Mirror {
   #closed = false
   #host
 
-  /** @param {Host} host @param {(sessions: SessionReport[]) => Promise<unknown>} send */
+  /** @param {Host} host @param {(sessions: SessionReport[], choices?: Choices) => Promise<unknown>} send */
   constructor(host, send) {
     this.#host = host
-    this.reporter = new Reporter(this, send)
+    this.reporter = new Reporter(this, send, () => host.choices())
   }
 
   ids() {
@@ -54,6 +54,13 @@ export class Mirror {
     if (this.#closed) return
     Object.assign(this.get(id), changes)
     this.reporter.now(id)
+  }
+
+  /** For facts that events repeat. @param {string} id @param {Partial<SessionReport>} facts */
+  note(id, facts) {
+    const known = new Map(Object.entries(this.get(id)))
+    if (Object.entries(facts).some(([name, fact]) => known.get(name) !== fact))
+      this.change(id, facts)
   }
 
   /** A sign that the session is not hung. These are many, so their report waits. @param {string} id */

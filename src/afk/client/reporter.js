@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { batches, cutReport } from "./sizes.js"
 import { Refused } from "./wire.js"
 
-/** @import { SessionReport } from "./types.js" */
+/** @import { Choices, SessionReport } from "./types.js" */
 
 const RETRY_MS = 1000
 const DESCRIBE_MS = 2000
@@ -20,12 +20,19 @@ export class Reporter {
   #closed = false
   #mirror
   #send
+  #listChoices
+  /** The choices that the daemon has, as JSON. */
+  #sentChoices = ""
+  /** Counts the listings, so that a slow one cannot replace a newer one. */
+  #listings = 0
 
   /**
    * @param {import("./mirror.js").Mirror} mirror
-   * @param {(sessions: SessionReport[]) => Promise<unknown>} send
+   * @param {(sessions: SessionReport[], choices?: Choices) => Promise<unknown>} send
+   * @param {() => Promise<Choices>} listChoices
    */
-  constructor(mirror, send) {
+  constructor(mirror, send, listChoices) {
+    this.#listChoices = listChoices
     this.#mirror = mirror
     this.#send = send
   }
@@ -52,6 +59,29 @@ export class Reporter {
       for (const batch of batches(reports)) await this.#sendBatch(batch)
     })
     return this.#sending
+  }
+
+  /** The daemon may be a new one, which knows nothing. */
+  async connected() {
+    await this.flush(true)
+    this.#sentChoices = ""
+    await this.sendChoices()
+  }
+
+  /** If they have changed. opencode can be slow to list them, so no other report waits for it. */
+  async sendChoices() {
+    if (this.#closed) return
+    const listing = ++this.#listings
+    const retry = () => setTimeout(() => this.sendChoices(), this.outputReportMs).unref()
+    const choices = await this.#listChoices().catch(() => undefined)
+    this.#sending = this.#sending.then(async () => {
+      const json = JSON.stringify(choices)
+      if (listing !== this.#listings || json === this.#sentChoices) return
+      if (!choices) return void retry()
+      await this.#send([], choices).then(() => {
+        this.#sentChoices = json
+      }, retry)
+    })
   }
 
   close() {

@@ -29,6 +29,9 @@ export interface SessionFacts {
   directory: string
   title?: string
   parentID?: string
+  agent?: string
+  /** provider/model */
+  model?: string
   todos?: { text: string; status: string }[]
 }
 
@@ -59,11 +62,23 @@ export interface Answer {
   answers?: string[][]
 }
 
+/** What the user may switch a session to. */
+export interface Choices {
+  agents: string[]
+  models: string[]
+}
+
+export interface Steer {
+  agent?: string
+  model?: string
+  compact?: boolean
+}
+
 export interface Offer {
   uid: string
   sessionID: string
   key: string
-  command?: "new" | "answer" | "stop"
+  command?: "new" | "answer" | "stop" | "steer"
   /** The reply as the user wrote it; `texts` is what the agent gets. */
   body: string
   texts: string[]
@@ -73,15 +88,21 @@ export interface Offer {
   title?: string
   directory?: string
   answer?: Answer
+  steer?: Steer
 }
 
-/** One version of opencode. `inject` and `create` must be safe to repeat with the same offer. */
+/** One version of opencode. `inject`, `steer` and `create` must be safe to repeat with the same offer. */
 export interface Host {
   directory: string
   storage: string
   version(): Promise<string>
   /** Undefined if there is no such session. */
   describe(sessionID: string): Promise<SessionFacts | undefined>
+  choices(): Promise<Choices>
+  /** False while a better moment for this offer's `steer` is to come. */
+  canSteer(offer: Offer): boolean
+  /** Returns once a message would come after the change. It does not wait for a compaction's end. */
+  steer(sessionID: string, offer: Offer): Promise<void>
   inject(sessionID: string, offer: Offer): Promise<void>
   /** Starts a turn on an injected reply that an idle session has not taken up. */
   wake(sessionID: string): Promise<void>

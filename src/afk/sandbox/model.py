@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+SUMMARY = "## Objective\n- The work so far, in short."  # opencode 2 wants its template's headings
+
 
 @dataclass
 class Call:
@@ -37,6 +39,10 @@ class Request:
             for content in contents
         ]
 
+    @property
+    def is_compaction(self) -> bool:
+        return any("<template>\n## " in text for text in self.texts("user")[-1:])
+
 
 # A string is said, and a list of calls is made at once. A function may block, and gives the step.
 Step = str | Call | list[Call] | Fail | Callable[[Request], "Step"]
@@ -49,6 +55,9 @@ class Model:
         self.scripts: defaultdict[str, list[Step]] = defaultdict(list)
         self.requests: defaultdict[str, list[Request]] = defaultdict(list)
         self.unclaimed: list[Step] = []  # for the next session that has no script
+        # Compactions are kept apart, and take no step of a script.
+        self.compactions: defaultdict[str, list[Request]] = defaultdict(list)
+        self.summaries: defaultdict[str, list[Step]] = defaultdict(list)
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -68,13 +77,16 @@ class Model:
         self._server.socket.close()
 
     def _next_step(self, session_id: str, request: Request) -> str | Call | list[Call] | Fail:
-        if not request.body.get("tools"):
+        if request.is_compaction:
+            script, requests, default = self.summaries[session_id], self.compactions, SUMMARY
+        elif request.body.get("tools"):
+            if session_id not in self.scripts:
+                self.scripts[session_id], self.unclaimed = self.unclaimed, []
+            script, requests, default = self.scripts[session_id], self.requests, "ok"
+        else:
             return "A title"
-        if session_id not in self.scripts:
-            self.scripts[session_id], self.unclaimed = self.unclaimed, []
-        script = self.scripts[session_id]
-        step = script.pop(0) if script else "ok"
-        self.requests[session_id].append(request)
+        step = script.pop(0) if script else default
+        requests[session_id].append(request)
         while callable(step):
             step = step(request)
         return step

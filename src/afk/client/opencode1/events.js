@@ -1,5 +1,6 @@
 // opencode 1's events, in afk's words.
 
+import { agentAndModel } from "../turns.js"
 import { todos } from "./host.js"
 
 /** @import { Mirror } from "../mirror.js" */
@@ -57,8 +58,7 @@ export function translator(mirror, onIdle) {
       errors.delete(id)
     },
     "session.updated"(id, { info }) {
-      if (mirror.has(id) && mirror.get(id).title !== info.title)
-        mirror.change(id, { title: info.title })
+      if (mirror.has(id)) mirror.note(id, { title: info.title, ...agentAndModel(info) })
     },
     "session.deleted"(id, { info }) {
       mirror.get(id).directory = info.directory

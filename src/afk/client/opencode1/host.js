@@ -3,13 +3,27 @@
 import { basename } from "node:path"
 import { pathToFileURL } from "node:url"
 import { toastOf } from "../toast.js"
-import { messageID, until } from "../turns.js"
+import {
+  agentAndModel,
+  isSelectable,
+  messageID,
+  modelName,
+  modelNamed,
+  steerID,
+  until,
+} from "../turns.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Answer, Host, Offer } from "../types.js" */
 
 /** How many messages, besides afk's, are searched for replies that no turn has read. */
 const RECENT_MESSAGES = 50
+/** Enough to see past a few switches and replies to the last turn's end. */
+const LATEST_MESSAGES = 10
+const COMPACTION_START_MS = 10_000
+
+/** A user's message has a `summary` too, of its diffs. @param {any} message */
+const isSummary = (message) => message?.summary === true
 
 /** @implements {Host} */
 export class Opencode1 {
@@ -57,8 +71,79 @@ export class Opencode1 {
       directory,
       title,
       parentID,
+      ...agentAndModel(session),
       todos: todos(await this.#call("get", `/session/${id}/todo`)),
     }
+  }
+
+  async choices() {
+    /** @type {[any[], {providers: any[]}]} */
+    const [agents, { providers }] = await Promise.all([
+      this.#call("get", "/agent"),
+      this.#call("get", "/config/providers"),
+    ])
+    return {
+      agents: agents.filter(isSelectable).map(({ name }) => name),
+      models: providers.flatMap(({ models }) => Object.values(models).map(modelName)),
+    }
+  }
+
+  /**
+   * A switch is an empty message, which a turn in its last step would go on to answer. While a
+   * tool runs, another step follows anyway. A compaction would end the turn.
+   * @param {Offer} offer
+   */
+  canSteer({ sessionID, steer, texts }) {
+    if (!this.#mirror().isBusy(sessionID)) return true
+    return !steer?.compact && Boolean(texts.length || this.#mirror().get(sessionID).running?.length)
+  }
+
+  /** @param {string} id @param {Offer} offer */
+  async steer(id, offer) {
+    const { agent, model, compact } = offer.steer ?? {}
+    if (await this.#stored(id, messageID(offer))) return
+    if (await this.#stored(id, steerID(offer))) {
+      if (!compact || (await this.#hasCompactedSince(id, steerID(offer)))) return
+    }
+    if (compact && this.#mirror().isBusy(id)) throw new Error("the session is busy")
+    const settings = await this.#settingsOf(id)
+    if (agent) settings.agent = agent
+    if (model) {
+      const { providerID, id: modelID } = modelNamed(model)
+      Object.assign(settings, { model: { providerID, modelID }, variant: undefined })
+    }
+    // A compaction's id cannot be chosen, so this message also marks the place where it follows.
+    const body = { ...settings, messageID: steerID(offer), noReply: true, parts: [] }
+    const { info } = await this.#call("post", `/session/${id}/message`, { body })
+    if (compact) await this.#compact(id, info.model)
+  }
+
+  /** @param {string} id @param {string} message */
+  #stored(id, message) {
+    return this.#call("get", `/session/${id}/message/${message}`)
+  }
+
+  /** @param {string} id @param {string} mark */
+  async #hasCompactedSince(id, mark) {
+    const recent = await this.#lastMessages(id, RECENT_MESSAGES)
+    const place = recent.findIndex(({ info }) => info.id === mark)
+    return place < 0 || recent.slice(place).some(({ info }) => isSummary(info))
+  }
+
+  /** @param {string} id @param {{providerID: string, modelID: string}} model */
+  async #compact(id, { providerID, modelID }) {
+    const ended = this.#call("post", `/session/${id}/summarize`, { body: { providerID, modelID } })
+    // A message that is stored before the summary begins is summarized instead of answered.
+    const hasBegun = async () => isSummary((await this.#lastMessages(id, 1))[0]?.info)
+    await Promise.race([ended, until(hasBegun, COMPACTION_START_MS)])
+  }
+
+  /** opencode would take it up again in place of answering. @param {string} id @param {any[]} recent */
+  async #dropFailedCompaction(id, recent) {
+    const unfinished = recent.slice(recent.findLastIndex(({ info }) => info.finish) + 1)
+    for (const part of unfinished.flatMap(({ parts }) => parts))
+      if (part.type === "compaction" && !part.auto)
+        await this.#call("delete", `/session/${id}/message/${part.messageID}`)
   }
 
   /** Without these a prompt moves a session from plan to build. @param {string} id */
@@ -76,7 +161,7 @@ export class Opencode1 {
   async inject(id, offer) {
     const partID = (/** @type {number} */ index) =>
       `prt_afk_${offer.key}_${String(index).padStart(4, "0")}`
-    const stored = await this.#call("get", `/session/${id}/message/${messageID(offer)}`)
+    const stored = await this.#stored(id, messageID(offer))
     if (!stored?.parts.some((/** @type {any} */ part) => part.id === partID(0))) {
       const texts = offer.texts.map((text) => ({ type: "text", text }))
       const images = (offer.images ?? []).map(({ path, mime }) => ({
@@ -100,8 +185,11 @@ export class Opencode1 {
   /** Starts a turn on a stored reply. A busy session is asked again when it is idle. @param {string} id */
   async wake(id) {
     if (this.#mirror().isBusy(id) || !this.#unanswered.delete(id)) return
-    const [last] = await this.#lastMessages(id, 1)
+    const recent = await this.#lastMessages(id, LATEST_MESSAGES)
+    // A switch has no parts, and asks for no answer.
+    const last = recent.findLast(({ info, parts }) => info.role !== "user" || parts.length)
     if (last?.info.role !== "user") return
+    await this.#dropFailedCompaction(id, recent)
     const { since } = this.#mirror().get(id)
     const body = { ...(await this.#settingsOf(id)), parts: [] }
     await this.#call("post", `/session/${id}/prompt_async`, { body })

@@ -1,6 +1,6 @@
 // opencode 2's events, in afk's words.
 
-import { isOurMessage } from "../turns.js"
+import { agentAndModel, isOurMessage } from "../turns.js"
 import { callKey } from "./questions.js"
 import { Shells } from "./shells.js"
 
@@ -48,6 +48,11 @@ export function translator(mirror, host, runningQuestions, onIdle) {
   /** Each tool call that is under way. @type {Map<string, {name: string, input?: unknown}>} */
   const calls = new Map()
   const shells = new Shells(mirror)
+  /** Why a compaction failed. opencode still calls its turn a success. @type {Map<string, string>} */
+  const failedCompactions = new Map()
+
+  /** @param {string} id @param {any} data */
+  const noteSettings = (id, data) => mirror.note(id, agentAndModel(data))
 
   /** @param {string} id @param {any} call */
   function endCall(id, call) {
@@ -58,6 +63,7 @@ export function translator(mirror, host, runningQuestions, onIdle) {
 
   /** @param {string} id @param {Activity} activity @param {string} [problem] */
   function end(id, activity, problem) {
+    failedCompactions.delete(id)
     mirror.ended(id, activity, problem)
     onIdle(id)
   }
@@ -71,7 +77,16 @@ export function translator(mirror, host, runningQuestions, onIdle) {
   /** @type {Record<string, (id: string, data: any) => void>} */
   const handlers = {
     "session.execution.started": (id) => mirror.started(id),
-    "session.execution.succeeded": (id) => end(id, "idle"),
+    "session.execution.succeeded": (id) =>
+      end(id, failedCompactions.has(id) ? "failed" : "idle", failedCompactions.get(id)),
+    "session.compaction.failed": (id, { error }) => failedCompactions.set(id, error.message),
+    "session.agent.selected": noteSettings,
+    "session.model.selected": noteSettings,
+    // A session on the defaults names them nowhere else.
+    "session.step.started"(id, step) {
+      failedCompactions.delete(id)
+      noteSettings(id, step)
+    },
     "session.execution.failed": (id, { error }) => end(id, "failed", error.message),
     // A bare reject ends the turn with another reason.
     "session.execution.interrupted": (id, { reason }) =>
@@ -119,6 +134,7 @@ export function translator(mirror, host, runningQuestions, onIdle) {
   const isOurs = new Map()
 
   return async (/** @type {any} */ { type, data }) => {
+    if (type === "agent.updated" || type === "model.updated") mirror.reporter.sendChoices()
     if (type === "shell.created") shells.files.set(data.info.id, data.info.file)
     if (type === "shell.exited" || type === "shell.deleted") shells.files.delete(data.id)
     const handle = handlers[type]

@@ -3,7 +3,15 @@
 import { basename } from "node:path"
 import { pathToFileURL } from "node:url"
 import { toastOf } from "../toast.js"
-import { messageID, until } from "../turns.js"
+import {
+  agentAndModel,
+  isSelectable,
+  messageID,
+  modelName,
+  modelNamed,
+  steerID,
+  until,
+} from "../turns.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Answer, Host, Offer } from "../types.js" */
@@ -34,12 +42,53 @@ export class Opencode2 {
   /** @param {string} sessionID */
   async describe(sessionID) {
     try {
-      const { location, title, parentID } = await this.context.session.get({ sessionID })
-      return { directory: location.directory, title, parentID }
+      const session = await this.context.session.get({ sessionID })
+      const { location, title, parentID } = session
+      return { directory: location.directory, title, parentID, ...agentAndModel(session) }
     } catch (error) {
       if (/** @type {any} */ (error)._tag === "Session.NotFoundError") return undefined
       throw error
     }
+  }
+
+  async choices() {
+    /** @type {[{data: any[]}, {data: any[]}]} */
+    const [agents, models] = await Promise.all([
+      this.context.agent.list(),
+      this.context.model.list(),
+    ])
+    return {
+      agents: agents.data.filter(isSelectable).map(({ id }) => id),
+      models: models.data.filter(({ enabled }) => enabled).map(modelName),
+    }
+  }
+
+  /** opencode itself holds each change until the next step. */
+  canSteer() {
+    return true
+  }
+
+  /** @param {string} sessionID @param {Offer} offer */
+  async steer(sessionID, offer) {
+    const { agent, model, compact } = offer.steer ?? {}
+    const { session } = this.context
+    if (agent) await session.switchAgent({ sessionID, agent })
+    if (model) await session.switchModel({ sessionID, model: modelNamed(model) })
+    if (compact) await this.#compact(sessionID, steerID(offer))
+  }
+
+  /** @param {string} sessionID @param {string} id */
+  async #compact(sessionID, id) {
+    const mirror = this.#mirror()
+    const { since } = mirror.get(sessionID)
+    try {
+      await this.context.session.compact({ sessionID, id })
+    } catch (error) {
+      if (/** @type {any} */ (error)._tag === "Session.CompactionConflictError") return // done before
+      throw error
+    }
+    // Or `inject` would take the session for idle, and wait for it to read the text.
+    await until(() => mirror.isBusy(sessionID) || mirror.get(sessionID).since !== since)
   }
 
   /** @param {string} sessionID @param {Offer} offer */
