@@ -28,7 +28,7 @@ def test_a_switch_calls_no_model_and_lasts(world):
         session.mail(notice)
     assert len(session.requests) == 1 and not session.is_busy()
     assert answered_by(session, "think first") == ("plan", "m2")
-    assert answered_by(session, "!`touch x` now do it", "/build") == ("build", "m2")
+    assert answered_by(session, "do it !`touch x`", "/build") == ("build", "m2")
     assert answered_by(session, "and the docs", "/model m1") == ("build", "m1")
     assert answered_by(session, "look again", "/agent plan") == ("plan", "m1")
     assert not (world.project / "x").exists()
@@ -109,4 +109,14 @@ def test_the_daemon_knows_the_choices_and_what_the_keyboard_chose(world):
     listed = text_of(session.mail("build", "plan", "title"))
     assert "compaction" not in listed and "explore" not in listed
     session.write("/status")
-    session.mail("Live sessions", "plan", "fake/m2")
+    session.mail("plan · fake/m2")
+
+
+def test_new_starts_in_another_project(world):
+    other = world.directory("blog")
+    world.open(other)
+    world.session().run().write("/new @blog Fix the feed")
+    world.smtp.wait_for("new session created", str(other))
+    [new] = world.opencode.sessions(other)
+    [request] = wait_for(lambda: world.model.requests[new["id"]])
+    assert "\nFix the feed\n" in "".join(request.texts("user"))

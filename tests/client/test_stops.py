@@ -47,6 +47,30 @@ def test_a_yes_allows_one_command_and_never_the_next(world):
     assert made.exists() and not not_made.exists() and len(session.mails("Allow?")) == 2
 
 
+def test_permissions_that_open_together_share_a_mail(world):
+    calls, files = zip(*(touching(world) for _ in range(3)), strict=True)
+    session = blocked(world, list(calls))
+    mail = session.mail(*(file.name for file in files))
+    second = sorted(files, key=lambda file: text_of(mail).rindex(file.name))[1]
+    world.home.reply(mail, "/yes 2")
+    wait_for(second.exists)
+    assert [file for file in files if file.exists()] == [second]
+    world.home.reply(mail, "yes")
+    session.finish(2)
+    assert all(file.exists() for file in files) and len(session.mails("Allow?")) == 1
+
+
+def test_a_refusal_of_several_permissions_is_read_once(world):
+    calls, files = zip(*(touching(world) for _ in range(2)), strict=True)
+    session = blocked(world, list(calls))
+    world.home.reply(session.mail(*(file.name for file in files)), "use the other folder")
+    session.hears("use the other folder")
+    assert len(session.finish(2).requests) == 2 and session.times_told("other folder") <= 1
+    assert not any(file.exists() for file in files)
+    wait_for(lambda: not session.asks() and not world.home.waiting())
+    assert not session.mails("too late")
+
+
 def test_always_allows_the_next_too(world):
     directory = world.directory()
     session = world.session(

@@ -42,6 +42,11 @@ export class Mirror {
     return ["working", "retrying"].includes(this.#sessions.get(id)?.activity ?? "")
   }
 
+  /** While a tool runs, another step is sure to follow. @param {string} id */
+  mayBeInLastStep(id) {
+    return this.isBusy(id) && !this.get(id).running?.length
+  }
+
   /** The report, with the facts that events do not carry. @param {string} id */
   async described(id) {
     const session = this.get(id)

@@ -89,13 +89,13 @@ export class Opencode1 {
   }
 
   /**
-   * A switch is an empty message, which a turn in its last step would go on to answer. While a
-   * tool runs, another step follows anyway. A compaction would end the turn.
+   * A switch is an empty message, which a turn in its last step would go on to answer.
+   * A compaction would cut the turn short.
    * @param {Offer} offer
    */
   canSteer({ sessionID, steer, texts }) {
-    if (!this.#mirror().isBusy(sessionID)) return true
-    return !steer?.compact && Boolean(texts.length || this.#mirror().get(sessionID).running?.length)
+    if (steer?.compact) return !this.#mirror().isBusy(sessionID)
+    return texts.length > 0 || !this.#mirror().mayBeInLastStep(sessionID)
   }
 
   /** @param {string} id @param {Offer} offer */

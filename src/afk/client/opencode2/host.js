@@ -63,9 +63,9 @@ export class Opencode2 {
     }
   }
 
-  /** opencode itself holds each change until the next step. */
-  canSteer() {
-    return true
+  /** A turn in its last step would take one more for a new agent. @param {Offer} offer */
+  canSteer({ sessionID, steer, texts }) {
+    return !steer?.agent || texts.length > 0 || !this.#mirror().mayBeInLastStep(sessionID)
   }
 
   /** @param {string} sessionID @param {Offer} offer */
