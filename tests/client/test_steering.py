@@ -1,6 +1,8 @@
 import shutil
 import threading
 
+import pytest
+
 from afk.sandbox.model import SUMMARY, Fail
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
@@ -34,17 +36,26 @@ def test_a_switch_calls_no_model_and_lasts(world):
     assert not (world.project / "x").exists()
 
 
-def test_a_switch_in_a_turns_last_step_calls_no_model(world):
+@pytest.mark.parametrize(
+    ("command", "notice", "then"),
+    [
+        ("/plan", "agent is now", ("plan", "m1")),
+        ("/model m2", "model is now", ("build", "m2")),
+        ("/compact", "being compacted", ("build", "m1")),
+    ],
+)
+def test_a_command_in_a_turns_last_step_adds_no_step(world, command, notice, then):
     release = threading.Event()
     session, other = world.session(lambda _: release.wait(30) and "done"), world.session()
     session.prompt("go")
     wait_for(lambda: session.requests)
-    session.write("/plan")
+    session.write(command)
     delivered(other, "not held up")
     release.set()
-    session.mail("agent is now plan")
+    session.mail(notice)
     assert len(session.finish(1).requests) == 1
-    assert answered_by(session, "think first") == ("plan", "m1")
+    assert answered_by(session, "think first") == then
+    assert len(world.model.compactions[session.id]) == (command == "/compact")
 
 
 def test_text_follows_a_compaction_that_holds_up_no_other_session(world):
