@@ -55,6 +55,7 @@ def test_one_word_more_and_it_allows_nothing(yes, gap, more):
         ("／diff \nAnna", ("diff", "Anna")),
         ("/stop now", ("stop", "now")),
         ("/new修复登录", ("new", "修复登录")),
+        ("/new ./run fails", ("new", "./run fails")),
         ("/stpo it", ("mistyped", "it")),
         ("/stop/here.txt", None),
         ("/status.py is wrong", None),

@@ -15,7 +15,7 @@ NAMES = (
 MISTYPED = "mistyped"
 
 # Not a path: no second slash, and no file's ending.
-_OPENING = re.compile(r"([/／\\] ?)([A-Za-zＡ-ｚ]{1,20})(?![A-Za-z/_-]|\.\w)[.。!！:：,，\s]*")
+_OPENING = re.compile(r"([/／\\] ?)([A-Za-zＡ-ｚ]{1,20})(?![A-Za-z/_-]|\.\w)[.。!！:：,，]*")
 
 
 class Command(NamedTuple):
