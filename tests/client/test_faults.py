@@ -7,7 +7,7 @@ import time
 
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
-from tests.support.world import notify
+from tests.support.world import group_runs, notify
 
 
 def test_a_reply_to_a_deleted_session_comes_back(world):
@@ -85,6 +85,41 @@ def test_kills_at_random_moments_lose_and_double_nothing(own_world, pytestconfig
         wait_for(lambda uid=uid: str(uid) in home.stored("journal.json"), words)
         wait_for(lambda: world.clients(world.project))
 
+    assert_each_came_once(world, replies, tasks)
+
+
+def test_kills_while_waking_lose_and_double_nothing(own_world, pytestconfig):
+    world, home, chance = own_world.allow_waking(), own_world.home, random.Random(20270103)
+    session, replies, tasks = world.start().session().run(), {}, []
+    world.opencode.stop()
+    for trial in range(pytestconfig.option.trials // 2):
+        words = f"reply {trial};"
+        if trial % 3 == 1:
+            tasks.append(words)
+        else:
+            replies[words] = session
+        home.wait_until_watching()
+        world.kill_woken()
+        wait_for(lambda: not (world.clients(world.project) or world.background()))
+        pid, starts = home.status()["daemon"]["pid"], home.log().count("starting opencode")
+        uid = session.write(f"/new {words}" if words in tasks else words)
+        wait_for(lambda starts=starts: home.log().count("starting opencode") > starts)
+        # Most steps come just after it has connected. Before that, only the daemon is killed.
+        if trial % 4 != 2:
+            wait_for(lambda: world.clients(world.project))
+        time.sleep(0.3 * chance.random() ** 2)
+        left = [server["pid"] for server in world.background()]
+        if trial % 2:
+            world.kill_woken()
+        else:
+            os.kill(pid, signal.SIGKILL)
+        wait_for(lambda uid=uid: str(uid) in home.stored("journal.json"), words, 60)
+        wait_for(lambda left=left: not any(map(group_runs, left)), "the old servers' end")
+    world.opencode.start()
+    assert_each_came_once(world, replies, tasks)
+
+
+def assert_each_came_once(world, replies, tasks):
     times = {words: session.times_told(words) for words, session in replies.items()}
     listed = world.opencode.sessions(world.project)
     for words in tasks:

@@ -1,16 +1,19 @@
 """The real opencode with afk installed, a daemon and mail servers."""
 
+import json
+import os
 import signal
 import subprocess
 import uuid
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 from afk.sandbox.imap import Pymap
 from afk.sandbox.model import Call, Model
-from afk.sandbox.processes import wait_for
+from afk.sandbox.processes import free_port, wait_for
 from afk.sandbox.smtp import SmtpServer
 from tests.support.bench import Bench
+from tests.support.opencode2 import Opencode2
 
 QUICK = {"pauseNotifyCooldownMs": 250, "retryNotifyMs": 300, "clientGraceMs": 2000}
 
@@ -23,7 +26,7 @@ class World(ExitStack):
         self.smtp = self.enter_context(closing(SmtpServer(self.imap)))
         self.model = self.enter_context(closing(Model()))
         self.home = self.enter_context(closing(Bench(root, self.imap, self.smtp)))
-        self.home.configure(tuning=QUICK)
+        self.home.configure(tuning=QUICK, wake=False)
         self.opencode = self.another_opencode()
         self.project = self.directory("shop")
 
@@ -33,6 +36,31 @@ class World(ExitStack):
         self.opencode.start()
         self.open(self.project)
         return self
+
+    def allow_waking(self):
+        self.home.configure(wake=True, tuning={"clientGraceMs": 300})
+        if self.kind is Opencode2:
+            self.service("set", "port", str(free_port()))  # the default one may be the user's
+            self.callback(self.service, "stop")
+        return self
+
+    def service(self, *arguments):
+        command = [self.opencode.program, "service", *arguments]
+        env = self.opencode.env
+        return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
+
+    def background(self):
+        return self.home.status()["background"]
+
+    def kill_woken(self):
+        """Whatever afk has started so far."""
+        for server in self.background():
+            with suppress(ProcessLookupError):
+                os.killpg(server["pid"], signal.SIGKILL)
+        with suppress(FileNotFoundError, ProcessLookupError):
+            registered = self.home.root / ".local/state/opencode/service.json"
+            os.kill(json.loads(registered.read_text())["pid"], signal.SIGKILL)
+            registered.unlink()
 
     def another_opencode(self):
         opencode = self.kind(self.home, self.model)
@@ -115,3 +143,10 @@ def decision(subject="Which database?", **more):
 
 def notify(message="All tests pass."):
     return Call("notify_user", {"subject": "Progress", "message": message})
+
+
+def group_runs(group):
+    """Whether any process of that group is alive."""
+    listed = subprocess.run(["ps", "-Ao", "pgid=,stat="], capture_output=True, text=True).stdout
+    rows = map(str.split, listed.splitlines())
+    return any(int(pgid) == group and not state.startswith("Z") for pgid, state in rows)

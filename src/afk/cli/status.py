@@ -48,6 +48,8 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
         "clients",
         [_joined(c.get("directory", "plain stream"), c["version"]) for c in status["clients"]],
     )
+    if servers := status.get("background"):
+        yield from _listing("in the background", [server["directory"] for server in servers])
     yield from _listing(
         "open asks",
         [_joined(a["kind"], a["subject"], a["project"], a["sessionID"]) for a in status["asks"]],

@@ -4,3 +4,6 @@ export const toastOf = (message, well) => ({
   variant: well ? "success" : "error",
   duration: well ? 6000 : 20_000,
 })
+
+/** Nobody is waiting for it, so it stays a while. @param {string} message */
+export const newsOf = (message) => ({ message, variant: "info", duration: 12_000 })

@@ -2,20 +2,23 @@
 
 import { Link } from "./link.js"
 import manifest from "./manifest.json" with { type: "json" }
-import { toastOf } from "./toast.js"
+import { newsOf, toastOf } from "./toast.js"
 
 /**
  * @param {string[]} command starts the daemon, detached
  * @param {any} solid @param {any} opentui both are opencode's own copies
  */
 export function plugin(command, solid, opentui) {
-  /** @param {(toast: object) => void} show */
-  function start(show) {
+  /** @param {(toast: object) => void} show @param {() => string | undefined} sessionOnScreen */
+  function start(show, sessionOnScreen) {
     const link = new Link(command)
     const [state, setState] = solid.createSignal({ mode: "off", badge: "" })
-    link.listen("/events?only=mode", (name, data) => {
+    const query = new URLSearchParams({ only: "mode", directory: process.cwd() })
+    link.listen(`/events?${query}`, (name, data) => {
       if (name === "mode") setState(data)
-      else if (name !== "connected") setState({ mode: "off", badge: "" })
+      else if (name === "toast") {
+        if (data.evenOnScreen || data.sessionID !== sessionOnScreen()) show(newsOf(data.message))
+      } else if (name !== "connected") setState({ mode: "off", badge: "" })
       if (name === "trouble") show(toastOf(data, false))
     })
 
@@ -48,7 +51,7 @@ export function plugin(command, solid, opentui) {
 
     /** opencode 1. @param {any} api */
     async tui(api) {
-      const { slashes, toggle, badge, close } = start((toast) => api.ui.toast(toast))
+      const { slashes, toggle, badge, close } = start((toast) => api.ui.toast(toast), () => api.route.current.params?.sessionID)
       const commands = slashes.map(({ name, description, run }) => ({
         name: `afk.${name}`,
         title: description,
@@ -68,7 +71,7 @@ export function plugin(command, solid, opentui) {
     /** opencode 2. @param {any} context */
     setup(context) {
       const show = (/** @type {object} */ toast) => context.ui.toast.show(toast)
-      const { slashes, toggle, badge, close } = start(show)
+      const { slashes, toggle, badge, close } = start(show, () => context.ui.router.current().sessionID)
       const commands = [
         ...slashes.map(({ name, description, run }) => ({
           id: `afk.${name}`,

@@ -11,6 +11,9 @@ from afk import endpoint, protocol
 from afk.daemon import status
 from afk.daemon.guard import MAX_REPORT, Refuse, body_of, compact, guard, ok
 from afk.daemon.service import Service
+from afk.daemon.waking.waker import Place
+from afk.daemon.waking.wire import Launch, Takeover
+from afk.relay.core import Client
 from afk.relay.letters import notices
 from afk.relay.outgoing.recap import recap
 from afk.store.records import MACHINE, Probe
@@ -53,8 +56,12 @@ class Routes:
 
         if hello:
             stream = streams.open_named(hello, send)
+        elif only_mode:
+            directory = request.query.get("directory", "")
+            toasts = self._service.background.toasts_on_opening(directory) if directory else []
+            stream = streams.open_front_end(send, directory, toasts)
         else:
-            stream = streams.open_front_end(send) if only_mode else streams.open_plain(send)
+            stream = streams.open_plain(send)
         response = web.StreamResponse(headers=STREAM_HEADERS)
         with stream, suppress(ConnectionError):
             await response.prepare(request)
@@ -89,9 +96,34 @@ class Routes:
         return ok(claimed=self._relay.dispatch.claim(claim, client))
 
     async def ack(self, request: web.Request) -> web.Response:
-        return self._settled(
-            self._relay.dispatch.ack(await body_of(request, protocol.Ack, BAD_CLAIM, MAX_REPORT))
-        )
+        ack = await body_of(request, protocol.Ack, BAD_CLAIM, MAX_REPORT)
+        pending = self._service.state.backlog.pending.get(ack.uid)
+        response = self._settled(self._relay.dispatch.ack(ack))
+        if pending and pending.adds_a_message and (pending.message.body or pending.message.files):
+            session = self._relay.sessions.get(ack.created.id if ack.created else ack.session_id)
+            if directory := session.report.directory:
+                self._streams.toast(directory, self._service.background.toast(session))
+        return response
+
+    async def launch(self, request: web.Request) -> web.Response:
+        launch = await body_of(request, Launch, "invalid body", MAX_REPORT)
+        client = self._named(launch.instance_id)
+        self._service.waker.learn(client, launch)
+        return ok(hasRival=not launch.background and self._has_rival(client))
+
+    async def takeover(self, request: web.Request) -> web.Response:
+        takeover = await body_of(request, Takeover)
+        client = self._named(takeover.instance_id)
+        message = await self._service.background.take_over(takeover.session_id)
+        return ok(message=message, hasRival=self._has_rival(client))
+
+    def _named(self, instance_id: str) -> Client:
+        if (client := self._streams.client_of(instance_id)) is self._streams.plain:
+            raise Refuse(409, "not connected")
+        return client
+
+    def _has_rival(self, client: Client) -> bool:
+        return Place.of(client) in self._service.waker.servers
 
     async def decline(self, request: web.Request) -> web.Response:
         return self._settled(self._relay.dispatch.decline(await body_of(request, protocol.Decline)))
@@ -167,6 +199,8 @@ def application(service: Service) -> web.Application:
             web.delete("/register", routes.unregister),
             web.post("/decline", routes.decline),
             web.post("/report", routes.report),
+            web.post("/launch", routes.launch),
+            web.post("/takeover", routes.takeover),
             web.post("/tool", routes.tool),
             web.post("/switch", routes.switch),
             web.get("/status", routes.status),

@@ -13,6 +13,8 @@ from afk.daemon.awake import Awake
 from afk.daemon.postman import LONGEST_WAIT_S, Postman
 from afk.daemon.streams import Streams
 from afk.daemon.upgrade import Upgrade
+from afk.daemon.waking.background import Background
+from afk.daemon.waking.waker import ProcessWaker
 from afk.mail.watcher import Watcher
 from afk.relay.relay import Relay
 from afk.store.state import State
@@ -28,8 +30,12 @@ class Service:
         self.state = State()
         self.settings = Settings()
         self._changed = asyncio.Event()
-        self.relay = Relay(self.state, self.settings, clock.now, self._changed.set)
+        self.waker = ProcessWaker(self.settings, self._changed.set)
+        self.relay = Relay(self.state, self.settings, clock.now, self._changed.set, self.waker)
         self.streams = Streams(self.relay.clients, self.relay.away)
+        self.background = Background(
+            self.state, self.settings, self.relay.sessions, self.streams, self.waker
+        )
         self.awake = Awake()
         self.watcher: Watcher | None = None
         self.postman: Postman | None = None
@@ -41,6 +47,7 @@ class Service:
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._start("relay", self._reviews())
         self._start("chores", self._chores())
+        self._start("background", self._tend_background())
         self._apply_config()
 
     def _start(self, name: str, job: Coroutine[Any, Any, None]) -> None:
@@ -104,6 +111,15 @@ class Service:
             except Exception:
                 log.exception("a chore failed")
 
+    async def _tend_background(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            try:
+                self.waker.check()
+                self.background.end_idle()
+            except Exception:
+                log.exception("tending the background servers failed")
+
     def _keep_awake(self) -> None:
         config = self.settings.config
         if not (config and config.keep_awake and self.relay.away.is_anywhere):
@@ -125,6 +141,8 @@ class Service:
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        if not self.hands_over:  # else they linger, and tell the new daemon their environment
+            await self.waker.close()
         self.awake.want(False)
         try:
             self.state.copy()

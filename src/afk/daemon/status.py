@@ -59,6 +59,10 @@ def status(service: Service) -> dict[str, Any]:
             for c in service.streams.named
         ]
         + [{"version": ""} for _ in service.streams.plain.streams],
+        "background": [
+            {"directory": place.directory, "pid": server.pid}
+            for place, server in service.waker.servers.items()
+        ],
         "asks": [
             about(ask.session_id) | {"kind": ask.kind, "subject": ask.subject, "at": ask.at}
             for ask in relay.asks.open()

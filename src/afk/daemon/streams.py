@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from afk.daemon.waking.wire import Toast
 from afk.protocol import Delivery, Hello, PlainDelivery
 from afk.relay.core import Away, Client, Clients
 from afk.store.records import Lease, Pending, Session
 
 Send = Callable[[str, dict[str, Any]], None]
+
+PLAIN, BACKGROUND, NAMED = range(3)  # the priorities of clients
 
 
 class PlainStreams(Client):
@@ -19,7 +22,7 @@ class PlainStreams(Client):
 
     def __init__(self) -> None:
         name = "plain streams"
-        super().__init__(name, lambda _: None, storage=name, priority=0, ready=True)
+        super().__init__(name, lambda _: None, storage=name, priority=PLAIN, ready=True)
         self.listening = False
         # For each stream, the deliveries that it has had, with the claim that had lapsed by then.
         self.streams: dict[Send, dict[str, Lease | None]] = {}
@@ -43,7 +46,8 @@ class Streams:
     def __init__(self, clients: Clients, away: Away) -> None:
         self._clients, self._away = clients, away
         self.plain = PlainStreams()
-        self.front_ends: list[Send] = []  # they show the mode, and take no deliveries
+        # They show the mode and toasts, and take no deliveries. Each with its directory.
+        self.front_ends: dict[Send, str] = {}
         self._named: dict[Client, Send] = {}
         clients.join(self.plain)
         away.on_switch = self.announce
@@ -54,6 +58,15 @@ class Streams:
 
     def client_of(self, instance_id: str) -> Client:
         return self._clients.connected.get(instance_id, self.plain)
+
+    def tell(self, instance_id: str, event: str, data: dict[str, Any]) -> None:
+        if send := self._named.get(self.client_of(instance_id)):
+            send(event, data)
+
+    def toast(self, directory: str, toast: Toast) -> None:
+        for send, shown in self.front_ends.items():
+            if shown == directory:
+                send("toast", toast.wire())
 
     def announce(self, to_plain: bool = True) -> None:
         event = self._away.event()
@@ -67,7 +80,7 @@ class Streams:
         def deliver(delivery: Delivery) -> None:
             send("delivery", delivery.wire())
 
-        client = Client(hello.instance_id, deliver, hello.directory, hello.storage)
+        client = Client(hello.instance_id, deliver, hello.directory, hello.storage, priority=NAMED)
         send("mode", self._away.event().wire())
         self._named[client] = send
         self._clients.join(client)
@@ -94,10 +107,12 @@ class Streams:
         self._clients.join(self.plain)
 
     @contextmanager
-    def open_front_end(self, send: Send) -> Iterator[None]:
+    def open_front_end(self, send: Send, directory: str, toasts: list[Toast]) -> Iterator[None]:
         send("mode", self._away.event().wire())
-        self.front_ends.append(send)
+        for toast in toasts:
+            send("toast", toast.wire())
+        self.front_ends[send] = directory
         try:
             yield
         finally:
-            self.front_ends.remove(send)
+            del self.front_ends[send]

@@ -9,6 +9,7 @@ from afk.config import Settings
 from afk.protocol import Report, SessionReport
 from afk.relay.core import Asks, Away, Clients, Faults, Outbox, Sessions
 from afk.relay.core.clients import LEAST_OPENCODE_TEXT
+from afk.relay.core.waker import NoWaker, Waker
 from afk.relay.delivery.dispatch import Dispatch
 from afk.relay.incoming.answers import Answers
 from afk.relay.incoming.commands import Commands
@@ -33,7 +34,12 @@ AWAKE_FOR = 12 * HOUR
 
 class Relay:
     def __init__(
-        self, state: State, settings: Settings, now: clock.Clock, changed: Callable[[], object]
+        self,
+        state: State,
+        settings: Settings,
+        now: clock.Clock,
+        changed: Callable[[], object],
+        waker: Waker | None = None,
     ) -> None:
         """`changed` is called whenever a review is needed before its deadline."""
         self._state, self._now, backlog = state, now, state.backlog
@@ -48,7 +54,8 @@ class Relay:
 
         self.faults = faults = Faults(transaction, away, sessions, outbox, now)
 
-        freshness = Freshness(settings, backlog, away, clients, asks, sessions, outbox)
+        waker = waker or NoWaker()
+        freshness = Freshness(settings, backlog, away, clients, asks, sessions, outbox, waker)
         self.sending = sending = Sending(
             state, settings, away, asks, sessions, outbox, freshness, faults, now
         )
@@ -68,6 +75,7 @@ class Relay:
             sessions,
             outbox,
             faults,
+            waker,
             now,
         )
 

@@ -80,7 +80,7 @@ class Reply(Wire):
 
 
 Action = Literal["write", "new", "stop"] | Answer | Steer
-Delay = Literal["blocked", "waits", "waitsAfterError", "waitsFrozen", "upgrade"]
+Delay = Literal["blocked", "waits", "waitsAfterError", "waitsFrozen", "upgrade", "cannotWake"]
 
 
 class Lease(Wire):

@@ -1,5 +1,6 @@
 // The hooks that opencode 1 calls.
 
+import { Background } from "../background.js"
 import { Client } from "../client.js"
 import manifest from "../manifest.json" with { type: "json" }
 import { isOurMessage } from "../turns.js"
@@ -11,7 +12,10 @@ export function opencode1(input, command) {
   /** @type {Opencode1} */
   const host = new Opencode1(input, () => client.mirror)
   const client = new Client(host, command)
-  const translate = translator(client.mirror, (id) => client.wakeLater(id))
+  const background = new Background(client, host, "private")
+  const translate = translator(client.mirror, (id) => {
+    if (!background.hasYielded(id)) client.wakeLater(id)
+  })
   const tools = new Map(Object.entries(manifest.tools))
   const commands = new Map(Object.entries(manifest.commands))
 
@@ -22,9 +26,12 @@ export function opencode1(input, command) {
 
     async "chat.message"({ sessionID, messageID }, { parts }) {
       const typed = parts.some((/** @type {any} */ part) => !part.synthetic)
-      if (typed && !isOurMessage(messageID))
-        client.mirror.change(sessionID, { typedAt: Date.now() })
+      if (!typed || isOurMessage(messageID)) return
+      await background.takeOver(sessionID)
+      client.mirror.change(sessionID, { typedAt: Date.now() })
     },
+
+    "shell.env": async (_, { env }) => background.hideFromShell(env),
 
     async "command.execute.before"({ command: name }) {
       const mode = commands.get(name)?.mode

@@ -1,5 +1,6 @@
 // What opencode 2 sets up for each directory.
 
+import { Background } from "../background.js"
 import { Client } from "../client.js"
 import manifest from "../manifest.json" with { type: "json" }
 import { translator } from "./events.js"
@@ -18,6 +19,7 @@ function connect(context, command) {
   /** @type {Opencode2} */
   const host = new Opencode2(context, () => client.mirror)
   const client = new Client(host, command)
+  new Background(client, host, "service")
   const runningQuestions = new Map()
   const translate = translator(client.mirror, host, runningQuestions, (id) => client.wakeLater(id))
   return { host, client, runningQuestions, translate }

@@ -9,6 +9,7 @@ from afk.config import Settings
 from afk.protocol import Ack, Claim, Decline
 from afk.relay.core import Asks, Away, Client, Clients, Faults, Outbox, Sessions
 from afk.relay.core.clients import LEAST_OPENCODE_TEXT
+from afk.relay.core.waker import Waker
 from afk.relay.delivery import offers, steps
 from afk.relay.delivery.steps import Setbacks, Situation, Step
 from afk.relay.letters import notices, prompts
@@ -31,6 +32,7 @@ class Dispatch:
     sessions: Sessions
     outbox: Outbox
     faults: Faults
+    waker: Waker
     now: Clock
     _setbacks: defaultdict[str, Setbacks] = field(default_factory=lambda: defaultdict(Setbacks))
 
@@ -56,7 +58,10 @@ class Dispatch:
         underway = self.asks.answers_on_their_way(session.key) if blocking else set()
         unanswered = [prompt for prompt in blocking if prompt.id not in underway]
         setbacks = self._setbacks[pending.key]
-        return Situation(pending, session, self.clients, setbacks, bool(blocking), unanswered)
+        waking = None if session.owner in self.clients.connected else self.waker.prospect(session)
+        return Situation(
+            pending, session, self.clients, setbacks, bool(blocking), unanswered, waking
+        )
 
     def review(self, uid: str) -> int:
         """Takes every step that is due for a delivery, and says when to look again."""
@@ -81,6 +86,8 @@ class Dispatch:
                     delivery.may_inject = False if client.is_too_old else None
                     client.offer(delivery, pending.lease)
                     client.offered[uid] = self.now()
+                case Step.WAKE:
+                    self.waker.wake(situation.session)
                 case Step.TELL if delay:
                     self._tell(situation, delay)
                 case Step.PROMPT_CLOSED:
@@ -198,14 +205,14 @@ class Dispatch:
 
     def _tell(self, it: Situation, delay: Delay) -> None:
         pending, what = it.pending, "; ".join(map(prompts.summary, it.unanswered))
+        name, reason = str(delay), it.setbacks.last_failure
+        if it.waking and delay in ("waits", "cannotWake"):
+            name = "cannotWake"
+            reason = self.settings.text(f"waking.{it.waking.name}", reason=it.waking.reason)
         pending.told.append(delay)
         with self.transaction():
             self.backlog.pending.put(pending)
-            values = {
-                "what": what,
-                "reason": it.setbacks.last_failure,
-                "least": LEAST_OPENCODE_TEXT,
-            }
-            mail = self.outbox.tell(pending.session_id, delay, pending.returned, **values)
+            values = {"what": what, "reason": reason, "least": LEAST_OPENCODE_TEXT}
+            mail = self.outbox.tell(pending.session_id, name, pending.returned, **values)
             mail.waiting_reply = pending.key
             self.outbox.save(mail)

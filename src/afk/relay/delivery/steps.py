@@ -8,6 +8,7 @@ from afk.clock import MINUTE, NEVER, after, soonest
 from afk.config import Tuning
 from afk.protocol import Prompt
 from afk.relay.core import Client, Clients
+from afk.relay.core.waker import Prospect
 from afk.store.records import Delay, Pending, Session
 
 LATE_ACK = 10 * MINUTE
@@ -32,10 +33,12 @@ class Situation:
     # Text that is stored behind a prompt would be stranded by a reject or an abort.
     is_blocked: bool
     unanswered: list[Prompt]  # those of the blocking prompts that have no answer on its way
+    waking: Prospect | None = None
 
 
 class Step(Enum):
     OFFER = auto()
+    WAKE = auto()  # an opencode, as none has the directory open
     TELL = auto()  # the user, why it waits
     WAIT = auto()
     PROMPT_CLOSED = auto()
@@ -101,6 +104,13 @@ def _offer_at(it: Situation, client: Client, tuning: Tuning, now: int) -> int:
     return max(retry_at, after(offered_at, tuning.claim_ttl_ms, now))
 
 
+def _why_not_woken(waking: Prospect, is_late: bool) -> Delay | None:
+    """A wait for room has a name of its own, so that a failure after it is still news."""
+    if waking.name == "failed" or (is_late and waking.is_obstacle):
+        return "waits" if waking.will_wake else "cannotWake"
+    return None  # the waker has its own deadline for a start
+
+
 def next_step(it: Situation, tuning: Tuning, now: int) -> Next:
     pending, report, setbacks = it.pending, it.session.report, it.setbacks
     to, lease_end = taker(it, tuning, now), lease_ends_at(it, tuning, now)
@@ -126,12 +136,18 @@ def next_step(it: Situation, tuning: Tuning, now: int) -> Next:
     ):
         return Next(Step.OFFER, client=to)
 
+    waking = it.waking if has_no_taker and pending.adds_a_message else None
+    if waking and waking.name == "ready":
+        return Next(Step.WAKE)
+
     delay: Delay | None = None
     tell_at = after(max(pending.at, it.clients.started), tuning.wait_notify_ms, now)
     if is_unsafe:
         delay = "upgrade"
     elif to == "expected" and it.unanswered:
         delay = "blocked"
+    elif waking:
+        delay = _why_not_woken(waking, is_late=tell_at <= now)
     elif tell_at <= now and setbacks.failures:
         delay = "waitsAfterError"
     elif tell_at <= now and has_no_taker:

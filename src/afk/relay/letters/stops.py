@@ -4,6 +4,7 @@ from afk import clock
 from afk.letter import Block, Choice, Letter, code, markdown, text
 from afk.messages import Messages
 from afk.protocol import SessionReport
+from afk.relay.letters.blocks import go_on
 from afk.text import one_line
 
 CALLS_SHOWN = 10
@@ -19,6 +20,8 @@ def stop(say: Messages, kind: str, report: SessionReport) -> Letter:
     if kind != "idle":
         values = {"title": report.title or report.id, "problem": report.problem}
         blocks = [text(say(f"stop.{kind}", next=clock.local(report.next_try or 0), **values))]
+        if kind in ("gone", "back"):
+            blocks.append(Block(kind="buttons", choices=[go_on(say, "button.resume")]))
         topic, hint = say(f"stop.{kind}Subject", **values), say(f"stop.{kind}Hint")
         return Letter(
             want=say("want.failed" if kind == "back" else f"want.{kind}"),

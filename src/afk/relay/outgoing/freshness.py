@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from afk.config import Settings
 from afk.relay.core import Asks, Away, Clients, Outbox, Sessions
+from afk.relay.core.waker import Waker
 from afk.relay.letters import stops
 from afk.store.backlog import Backlog
 from afk.store.records import Sent, Session
@@ -18,6 +19,7 @@ class Freshness:
     asks: Asks
     sessions: Sessions
     outbox: Outbox
+    waker: Waker
 
     def is_still_true(self, mail: Sent) -> bool:
         if asks := self.asks.of(mail):
@@ -51,6 +53,10 @@ class Freshness:
             self.outbox.rewrite(mail, stops.stop(say, kind, session.report))
         elif not is_open and mail.letter.hint and not mail.notice:
             mail.letter.hint = say("stop.closedHint")
+        prospect = None if is_open or mail.notice else self.waker.prospect(session)
+        if prospect and prospect.will_wake and mail.letter.hint:
+            mail.letter.hint = say("stop.wakeHint")
 
     def _is_open(self, session: Session) -> bool:
-        return not session.owner or self.clients.can_reach(session)
+        has_run = session.owner or session.report.since
+        return not has_run or self.clients.can_reach(session)

@@ -1,0 +1,1 @@
+"""Starts a closed opencode for a reply, and ends it again. docs/waking.md describes it."""
