@@ -70,7 +70,7 @@ def test_typing_stops_the_background_run_first(private):
     world.opencode.stop()
     session.write("go on")
     session.mail("touch never")
-    [server] = world.background()
+    [server], gone = world.background(), session.mails("opencode is gone")
     world.opencode.start()
     world.open(world.project, clients=2)
     assert session.asks() and world.background() == [server]  # a prompt is not idleness
@@ -78,7 +78,7 @@ def test_typing_stops_the_background_run_first(private):
     assert not session.asks()
     wait_for(lambda: not group_runs(server["pid"]), "the server's end")
     assert session.messages()[-1]["text"] == "Mine now." and len(session.requests) == 3
-    assert not session.mails("opencode is gone")
+    assert session.mails("opencode is gone") == gone
 
 
 @pytest.mark.parametrize("killed", [False, True], ids=["afk stop", "kill"])

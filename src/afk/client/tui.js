@@ -51,7 +51,10 @@ export function plugin(command, solid, opentui) {
 
     /** opencode 1. @param {any} api */
     async tui(api) {
-      const { slashes, toggle, badge, close } = start((toast) => api.ui.toast(toast), () => api.route.current.params?.sessionID)
+      const { slashes, toggle, badge, close } = start(
+        (toast) => api.ui.toast(toast),
+        () => api.route.current.params?.sessionID,
+      )
       const commands = slashes.map(({ name, description, run }) => ({
         name: `afk.${name}`,
         title: description,
@@ -71,7 +74,10 @@ export function plugin(command, solid, opentui) {
     /** opencode 2. @param {any} context */
     setup(context) {
       const show = (/** @type {object} */ toast) => context.ui.toast.show(toast)
-      const { slashes, toggle, badge, close } = start(show, () => context.ui.router.current().sessionID)
+      const { slashes, toggle, badge, close } = start(
+        show,
+        () => context.ui.router.current().sessionID,
+      )
       const commands = [
         ...slashes.map(({ name, description, run }) => ({
           id: `afk.${name}`,
