@@ -104,3 +104,15 @@ def test_a_private_server_is_locked_and_ends_with_the_daemon(private, killed):
     else:
         assert home.afk("stop").returncode == 0
     assert not group_runs(server["pid"]) and not group_runs(command)
+
+
+def test_a_new_task_wakes_another_project(waking):
+    world = waking.start()
+    world.open(blog := world.directory("blog"))
+    session = world.session().run()
+    world.opencode.stop()
+    world.model.unclaimed = ["Posted."]
+    session.write("/new @blog write a post")
+    world.smtp.wait_for("[blog]", "Posted.")
+    assert world.home.log().count("starting opencode") == 1
+    assert f"starting opencode in {blog}\n" in world.home.log()
