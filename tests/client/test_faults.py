@@ -28,7 +28,7 @@ def test_a_reply_waits_until_its_directory_is_opened(own_world):
     world.opencode.start()
     world.open(world.project)
     session.hears("hello")
-    assert len(session.mails()) == 1
+    assert len(session.mails("reply waits")) == 1
 
 
 def test_another_program_on_the_port_gets_no_secret_and_is_not_heard(own_world):
