@@ -303,6 +303,7 @@ class Session(Record):
     output_at: int = 0  # the last report that showed a change, a subagent's too
     told: list[Phase] = []  # of `phase` and `silence`
     written_at: int = 0  # when it took a mail, until the end of that turn has been told
+    maybe_unread: list[str] = []  # the texts that it has taken since a turn last ran to its end
     prompts_since: dict[str, int] = {}  # when each open prompt was first reported, by its id
     prompt_asks: dict[str, str] = {}  # the ask for each open prompt, by the prompt's id
     last_mail: str | None = None

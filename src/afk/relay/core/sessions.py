@@ -6,7 +6,7 @@ from afk.relay.core.asks import Asks
 from afk.relay.core.away import Away
 from afk.relay.core.clients import Clients
 from afk.store.backlog import key_of
-from afk.store.records import MACHINE, Project, Session
+from afk.store.records import MACHINE, Pending, Project, Session
 from afk.store.state import State
 
 
@@ -34,9 +34,13 @@ class Sessions:
         session.at = self._now()
         self._table.put(session)
 
-    def took_mail(self, session_id: str, at: int) -> None:
+    def took_mail(self, session_id: str, at: int, pending: Pending) -> None:
         session = self.get(session_id)
         session.written_at = at
+        if pending.goes_into_the_session:
+            session.maybe_unread = [*session.maybe_unread, pending.message.body[:4000]][-10:]
+        elif pending.action == "stop":
+            session.maybe_unread = []
         self.save(session)
 
     def since(self, moment: int) -> list[Session]:
@@ -94,6 +98,8 @@ class Sessions:
         # It is back, so its next end is news, even in the same turn.
         session.told = [phase for phase in session.told if phase.kind != "gone"]
         session.prompts_since = {p.id: session.prompts_since.get(p.id, now) for p in report.prompts}
+        if report.activity in ("idle", "failed") and report.since != session.report.since:
+            session.maybe_unread = []
         has_changed = report != session.report
         session.report, session.gone_at, session.state = report, 0, "watched"
         session.storage = self._clients.storage_of(client) or session.storage

@@ -92,6 +92,9 @@ class Dispatch:
                     self._tell(situation, delay)
                 case Step.PROMPT_CLOSED:
                     self._prompt_closed(pending, "lost")
+                case Step.NOTHING_TO_STOP if pending.lease:
+                    pending.cancelled[:0] = situation.session.maybe_unread
+                    self._give_up(pending, "stopUnconfirmed", pending.returned)
                 case Step.NOTHING_TO_STOP:
                     self._give_up(pending, "nothingToStop", pending.returned)
                 case Step.SESSION_DELETED:
@@ -141,7 +144,7 @@ class Dispatch:
             elif pending.answer and (ask := self.asks.get(pending.answer.ask)):
                 ask.closed_at = self.now()
                 self.asks.save(ask)
-            self.sessions.took_mail(reached, pending.lease.at if pending.lease else 0)
+            self.sessions.took_mail(reached, pending.lease.at if pending.lease else 0, pending)
         log.info("reply %s reached %s", pending.key, reached)
         return True
 
