@@ -20,12 +20,12 @@ async def complete(mail: Sent, session: Session, settings: Settings) -> None:
         "project": session.project,
         "branch": directory and await worktree.branch(directory),
         "title": session.report.title,
-        "session": mail.session_id,
+        "session": session.report.since and mail.session_id,
         "directory": directory,
         "machine": os.uname().nodename,
     }
     mail.letter.footer = [
-        say(f"footer.{name}", value=one_line(value)) for name, value in facts.items() if value
+        say(f"footer.{name}", value=one_line(str(value))) for name, value in facts.items() if value
     ]
     if mail.git_summary in ("files", "patch"):
         privacy = Privacy(directory, settings.config) if mail.git_summary == "patch" else None

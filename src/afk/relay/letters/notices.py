@@ -35,7 +35,7 @@ def new_session(say: Messages, task: str) -> Letter:
 def steered(say: Messages, steer: Steer) -> Letter:
     name = "agent" if steer.agent else "model" if steer.model else "compact"
     done = say(f"steer.{name}", name=steer.agent or steer.model)
-    blocks = [text(done), Block(kind="buttons", choices=[go_on(say)])]
+    blocks = [text(say("steer.waits")), Block(kind="buttons", choices=[go_on(say)])]
     return Letter(want=say("want.notice"), topic=done, blocks=blocks, hint=say("notice.replyHint"))
 
 

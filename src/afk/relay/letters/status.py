@@ -27,6 +27,8 @@ class Entry:
 
 def _duration(say: Messages, span: int) -> str:
     hours, minutes = divmod(max(span, 0) // MINUTE, HOUR // MINUTE)
+    if not (hours or minutes):
+        return say("status.justNow")
     return say("status.hours" if hours else "status.minutes", hours=hours, minutes=minutes)
 
 

@@ -99,7 +99,7 @@ async def _changes(directory: str, privacy: Privacy | None, index: Path) -> Chan
     diff = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "-M"]
     diff += ["--src-prefix=a/", "--dst-prefix=b/", base.decode().strip()]
     listed = _NUMSTAT.findall((await git(*diff, "--numstat", "-z")).decode(errors="replace"))
-    found = Changes([f"{new or name}  +{plus} -{minus}" for plus, minus, _, new, name in listed])
+    found = Changes([_line(new or name, plus, minus) for plus, minus, _, new, name in listed])
     if privacy and listed:
         patch = await git(*diff)
         found.too_large = len(patch) > MAX_PATCH
@@ -108,6 +108,10 @@ async def _changes(directory: str, privacy: Privacy | None, index: Path) -> Chan
             _sort_patch(patch.decode(errors="replace"), names, privacy, found)
             found.hidden = [os.path.relpath(name, top) for name in found.hidden]
     return found
+
+
+def _line(name: str, plus: str, minus: str) -> str:
+    return name if plus == "-" else f"{name}  +{plus} -{minus}"  # a binary file has no lines
 
 
 def _sort_patch(patch: str, names: list[list[str]], privacy: Privacy, into: Changes) -> None:
