@@ -55,6 +55,8 @@ class Permission(Wire):
     id: str
     action: str
     command: str = ""
+    description: str = ""  # what the agent says that the call is for
+    said: str = ""  # the end of what the agent wrote just before the call
     targets: list[str] = []
     changes: list[Change] = []
     details: dict[str, Any] = {}
@@ -117,6 +119,8 @@ class SessionReport(Wire):
     todos: list[Todo] = []
     typed_at: int = 0  # the last message from the keyboard
     output_at: int = 0  # the last sign of progress, reported at most each `output_report_ms`
+    edited: list[str] | None = None  # files that its tools wrote, and its subagents'
+    shell_spans: list[tuple[Moment, Moment]] = []  # when their shell commands ran
     running: list[Running] = []  # tool calls under way
 
     @field_validator("prompts", mode="wrap")
