@@ -39,6 +39,8 @@ class Enclosure(Wire):
 class Letter(Wire):
     want: str  # a word that opens the subject: what is wanted of the reader
     topic: str
+    title: str = ""  # of its session
+    lead: str = ""  # for the preview, where the first blocks would not do
     blocks: list[Block]
     hint: str = ""
     footer: list[str] = []

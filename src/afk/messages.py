@@ -18,13 +18,17 @@ def table(language: str) -> Table:
 
 class Messages:
     def __init__(self, language: str = "en", overrides: Table | None = None) -> None:
-        self.language = language
+        self.language, self._overrides = language, overrides or {}
         self._strings = {
             f"{group}.{name}": text
             for source in (table("en"), table(language), overrides or {})
             for group, strings in source.items()
             for name, text in strings.items()
         }
+
+    def is_overridden(self, key: str) -> bool:
+        group, _, name = key.partition(".")
+        return name in self._overrides.get(group, {})
 
     def __call__(self, key: str, /, **values: object) -> str:
         # Not str.format: an override may hold any braces.

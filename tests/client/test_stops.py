@@ -194,7 +194,10 @@ def test_commands_by_mail_call_no_model_and_only_stop_closes_the_ask(world):
     for command in ("/status", "/diff", "/help"):
         world.home.reply(mail, command)
     status = text_of(session.mail("Live sessions"))
-    assert f"{directory.name}: A test\nwaiting for under a minute\nbuild · fake/m1\nwaits on: " in status
+    assert (
+        f"{directory.name}: A test\nwaiting for under a minute\nbuild · fake/m1\nwaits on: "
+        in status
+    )
     diff = session.mail("changes in the work tree", ".env")
     [patch] = [part.get_content() for part in diff.iter_attachments()]
     assert "+print('new')" in patch and "hush" not in patch + text_of(diff)

@@ -18,7 +18,7 @@ BREAKABLE = (
     "afk.relay.delivery.offers.offer",
     "afk.relay.incoming.words.command",
     "afk.relay.letters.git_summary.complete",
-    "afk.relay.letters.prompts.permissions",
+    "afk.relay.outgoing.prompts.permission_letter",
     "afk.relay.letters.stops.stop",
     "afk.relay.outgoing.stops.what_is_due",
 )

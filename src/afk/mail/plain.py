@@ -1,6 +1,8 @@
 """A letter as plain text."""
 
 from afk.letter import Block, Choice, Letter
+from afk.mail import diffs
+from afk.mail.preview import preview
 
 
 def _choice(choice: Choice) -> str:
@@ -16,6 +18,8 @@ def _block(block: Block) -> str:
             body = "\n".join(f"{_choice(one)}: {one.link or one.answer}" for one in block.choices)
         case "quote":
             body = "\n".join(f"| {line}" for line in block.text.split("\n"))
+        case "diff":
+            body = diffs.shown(block.text)
         case _:
             body = block.text
     on_one_line = block.kind in ("markdown", "text") and "\n" not in body
@@ -24,4 +28,5 @@ def _block(block: Block) -> str:
 
 def render(letter: Letter) -> str:
     paragraphs = [*map(_block, letter.blocks), letter.hint, "\n".join(letter.footer)]
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
+    body, opening = "\n\n".join(filter(None, paragraphs)), preview(letter)
+    return f"{body}\n" if body.startswith(opening) else f"{opening}\n\n{body}\n"

@@ -6,7 +6,7 @@ from afk.letter import Letter
 from afk.mail import token
 from afk.relay.core.asks import Asks
 from afk.relay.core.sessions import Sessions
-from afk.relay.letters import blocks, notices
+from afk.relay.letters import notices
 from afk.store.records import Ask, GitSummary, Hold, Sent
 from afk.store.state import State
 from afk.text import one_line
@@ -74,9 +74,10 @@ class Outbox:
         return mail
 
     def rewrite(self, mail: Sent, letter: Letter) -> None:
-        blocks.attach_long_blocks(self._settings.text, letter)
+        session = self._sessions.get(mail.session_id)
+        letter.title = one_line(session.report.title, 60)
         letter.topic = token.defuse(one_line(letter.topic))
-        name = token.defuse(one_line(self._sessions.get(mail.session_id).project, 40))
+        name = token.defuse(one_line(session.project, 40))
         subject = f"{letter.want} {f'[{name}] ' if name else ''}{letter.topic}"
         mail.letter, mail.subject = letter, one_line(subject, 300)
 

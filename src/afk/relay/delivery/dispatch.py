@@ -207,7 +207,8 @@ class Dispatch:
                 self._forget_offers(pending)
 
     def _tell(self, it: Situation, delay: Delay) -> None:
-        pending, what = it.pending, "; ".join(map(prompts.summary, it.unanswered))
+        say, pending, directory = self.settings.text, it.pending, it.session.report.directory
+        what = "; ".join(prompts.summary(say, prompt, directory) for prompt in it.unanswered)
         name, reason = str(delay), it.setbacks.last_failure
         if it.waking and delay in ("waits", "cannotWake"):
             name = "cannotWake"

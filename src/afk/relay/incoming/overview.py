@@ -44,13 +44,13 @@ class Overview:
         return status.status(say, self.away.mode, entries, projects, self.now())
 
     def _entry(self, session: Session) -> status.Entry:
-        asks = self.asks.open(session.key)
+        say, asks = self.settings.text, self.asks.open(session.key)
         mailed = {ask.prompt_id for ask in asks if isinstance(ask, PromptAsk)}
         unmailed = [one for one in self.sessions.prompts(session.key) if one.id not in mailed]
         return status.Entry(
             session=session,
             is_open=self.clients.can_reach(session),
-            prompts=list(map(prompts.summary, unmailed)),
+            prompts=[prompts.summary(say, one, session.report.directory) for one in unmailed],
             asks=asks,
             waiting=self.backlog.waiting_for(session.key),
         )

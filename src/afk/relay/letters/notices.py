@@ -27,6 +27,7 @@ def new_session(say: Messages, task: str) -> Letter:
     return Letter(
         want=say("want.newSession"),
         topic=say("newSessionBody.createdSubject"),
+        lead=task[:1000],
         blocks=[text(say("newSessionBody.createdIntro")), text(task, say("newSessionBody.task"))],
         hint=say("newSessionBody.replyHint"),
     )
@@ -69,8 +70,13 @@ def held(say: Messages, message: Message, why: str, answered: Sent | None) -> Le
         Choice(label=say("held.drop"), answer="/no"),
     ]
     blocks.append(Block(kind="buttons", choices=choices))
+    lead = f"{message.sender}: {message.body[:1000]}"
     return Letter(
-        want=say("want.held"), topic=say("held.subject"), blocks=blocks, hint=say("held.hint")
+        lead=lead,
+        want=say("want.held"),
+        topic=say("held.subject"),
+        blocks=blocks,
+        hint=say("held.hint"),
     )
 
 
@@ -82,6 +88,7 @@ def unclear(say: Messages, asked: Letter, reply: Reply) -> Letter:
     return asked.model_copy(
         update={
             "topic": asked.topic if asked.preface else again,
+            "lead": f"{say('permission.read')} {read}",
             "blocks": [*opening, *asked.blocks[asked.preface :]],
             "preface": len(opening),
         }

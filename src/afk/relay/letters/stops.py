@@ -15,29 +15,53 @@ def todo_lines(report: SessionReport) -> list[str]:
     return [f"{TODO_MARKS.get(todo.status, '[ ]')} {todo.text}" for todo in report.todos]
 
 
-def stop(say: Messages, kind: str, report: SessionReport) -> Letter:
-    """A session is idle, has failed, keeps retrying, or its opencode is gone or back."""
-    if kind != "idle":
-        values = {"title": report.title or report.id, "problem": report.problem}
-        blocks = [text(say(f"stop.{kind}", next=clock.local(report.next_try or 0), **values))]
-        if kind in ("gone", "back"):
-            blocks.append(Block(kind="buttons", choices=[go_on(say, "button.resume")]))
-        topic, hint = say(f"stop.{kind}Subject", **values), say(f"stop.{kind}Hint")
-        return Letter(
-            want=say("want.failed" if kind == "back" else f"want.{kind}"),
-            topic=topic,
-            blocks=blocks,
-            hint=hint,
-        )
-    blocks = [markdown(report.last_text or say("pauseNotifyBody.noText"))]
-    blocks.append(text(say("pauseNotifyBody.intro")))
-    if report.agent == "plan":
-        build = Choice(label=say("button.build"), answer="/build go ahead", primary=True)
-        blocks += [text(say("stop.inPlan")), Block(kind="buttons", choices=[build])]
+def _subject(say: Messages, key: str, rather: str, **values: object) -> str:
+    """`rather` says more than the fixed words, unless the user has chosen those."""
+    return say(key, **values) if say.is_overridden(key) or not rather.strip() else rather
+
+
+def _next_steps(*choices: Choice) -> Block:
+    return Block(kind="buttons", choices=list(choices))
+
+
+def _idle(say: Messages, report: SessionReport) -> Letter:
+    last = report.last_text
+    blocks = [markdown(last) if last else text(say("pauseNotifyBody.noText"))]
     if report.todos:
         blocks.append(text("\n".join(todo_lines(report)), say("pauseNotifyBody.todos")))
-    topic, hint = say("pauseNotifyBody.pauseSubject"), say("pauseNotifyBody.replyHint")
-    return Letter(want=say("want.pause"), topic=topic, blocks=blocks, hint=hint)
+    steps = [go_on(say), Choice(label=say("button.diff"), answer="/diff")]
+    if report.agent == "plan":
+        steps = [Choice(label=say("button.build"), answer="/build go ahead", primary=True), *steps]
+        steps[1].primary = False
+    blocks += [text(say("stop.inPlan" if report.agent == "plan" else "pauseNotifyBody.intro"))]
+    return Letter(
+        want=say("want.pause"),
+        topic=_subject(say, "pauseNotifyBody.pauseSubject", report.title),
+        lead=last[:2000],
+        blocks=[*blocks, _next_steps(*steps)],
+        hint=say("pauseNotifyBody.replyHint"),
+    )
+
+
+def stop(say: Messages, kind: str, report: SessionReport) -> Letter:
+    """A session is idle, has failed, keeps retrying, or its opencode is gone or back."""
+    if kind == "idle":
+        return _idle(say, report)
+    values = {"title": report.title or report.id, "problem": report.problem}
+    next_try = clock.local(report.next_try or 0)
+    if kind in ("gone", "back"):
+        rather, steps = report.title, [go_on(say, "button.resume")]
+    else:
+        rather = one_line(report.problem, 120)
+        steps = [go_on(say), Choice(label=say("button.models"), answer="/model")]
+        steps.append(Choice(label=say("button.diff"), answer="/diff"))
+    return Letter(
+        want=say("want.failed" if kind == "back" else f"want.{kind}"),
+        topic=_subject(say, f"stop.{kind}Subject", rather, **values),
+        lead=say(f"stop.{kind}Lead"),
+        blocks=[text(say(f"stop.{kind}", next=next_try, **values)), _next_steps(*steps)],
+        hint=say(f"stop.{kind}Hint"),
+    )
 
 
 def silent(say: Messages, since: int, family: list[SessionReport]) -> Letter:
@@ -53,7 +77,8 @@ def silent(say: Messages, since: int, family: list[SessionReport]) -> Letter:
     what = f"{calls[0].tool} {calls[0].what}" if calls else say("stop.theModel")
     return Letter(
         want=say("want.retrying"),
+        lead=blocks[0].text,
         topic=say("stop.silentSubject", what=one_line(what, 80)),
-        blocks=[*blocks, Block(kind="buttons", choices=[stop_button])],
+        blocks=[*blocks, _next_steps(stop_button)],
         hint=say("stop.silentHint"),
     )

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from afk.clock import MINUTE, NEVER, Clock, after, soonest
 from afk.config import Settings
 from afk.letter import Letter
+from afk.messages import Messages
 from afk.protocol import Permission, Prompt
 from afk.relay.core import Asks, Away, Outbox, Sessions
 from afk.relay.letters import forms, notices
 from afk.relay.letters import prompts as letters
+from afk.relay.letters.permissions import Asked, permission_letter
 from afk.relay.letters.privacy import Privacy
 from afk.store.backlog import Backlog
 from afk.store.records import Ask, FormAsk, PermissionAsk, PromptAsk, QuestionAsk, Session
@@ -31,10 +33,10 @@ class Open(NamedTuple):
     def since(self) -> int:
         return self.session.prompts_since.get(self.prompt.id, 0)
 
-    def ask(self) -> Ask:
+    def ask(self, say: Messages) -> Ask:
         place = PromptAsk(
             session_id=self.session.session_id,
-            subject=letters.summary(self.prompt),
+            subject=letters.summary(say, self.prompt, self.session.report.directory),
             prompt_id=self.prompt.id,
             prompt_session=self.session.key,
             client=self.session.owner,
@@ -116,7 +118,8 @@ class Prompts:
         return 0
 
     def _mail(self, together: list[Open]) -> None:
-        say, asks = self.settings.text, [one.ask() for one in together]
+        say = self.settings.text
+        asks = [one.ask(say) for one in together]
         try:
             letter = self._letter(together)
         except Exception as error:
@@ -135,14 +138,16 @@ class Prompts:
         say, (session, prompt) = self.settings.text, together[0]
         if isinstance(prompt, Permission):
             asked = [
-                letters.Asked(one.prompt, one.session.key != one.session.session_id)
+                Asked(
+                    one.prompt, session.report.directory, one.session.key != one.session.session_id
+                )
                 for one in together
                 if isinstance(one.prompt, Permission)
             ]
             privacy = Privacy(session.report.directory, self.settings.config)
-            return letters.permissions(say, asked, privacy)
+            return permission_letter(say, asked, privacy)
         if prompt.needs_keyboard:
-            return notices.notice(say, "needsKeyboard", what=letters.summary(prompt))
+            return notices.notice(say, "needsKeyboard", what=letters.summary(say, prompt))
         return letters.questions(say, prompt, {})
 
     def close_ended(self) -> int:

@@ -16,7 +16,7 @@ _CONTACT = re.compile(
     r"\S+@\S+\.\w+|(https?://|www\.)\S+|\b[\w-]+\.(com|org|net|io|dev)\b|\+?\d[\d ().-]{6,}\d"
 )
 _NAME_BESIDE = re.compile(r"(.{1,200}?)(?:\s[-–—]{1,2}|——|[,，.!！。])\s*([^\n,，.!]{1,40})", re.S)
-_BUTTON = re.compile(r"/(yes|always|no|pick|stop|diff|build go ahead)( [\d.]+)?")
+_BUTTON = re.compile(r"/(yes|always|no|pick|stop|diff|model|build go ahead)( [\d.]+)?")
 _RULE = re.compile(r"[-–—_=*~ ]+")
 _WARY = ("condition", "no", "negation", "steering", "question", "unsure")
 
