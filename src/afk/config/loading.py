@@ -156,11 +156,14 @@ class Settings:
         if fingerprint == self._fingerprint:
             return False
         try:
-            self.config, self.warnings = load()
+            config, self.warnings = load()
         except ConfigError as error:
             self.problem = str(error)
         else:
-            self.problem = ""
+            if self.config:
+                config.imap.succeed(self.config.imap)
+                config.smtp.succeed(self.config.smtp)
+            self.config, self.problem = config, ""
             self.tuning = self.config.tuning
             self.text = Messages(self.config.language, self.config.messages)
         # The config's own entry is from before the read, so an edit meanwhile is not missed.

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     SecretStr,
     model_validator,
 )
@@ -22,6 +24,7 @@ from afk.clock import DAY
 
 CLEAR_TEXT_PORTS = {25, 143, 587, 1025, 1143}
 LONGEST_PATH, LONGEST_NAME = 1023, 255  # in bytes, on macOS; Linux allows no less
+SECRETS_KEPT = 20  # a command may give a new token at each login
 ADDRESS = re.compile(r"""[^\s@<>,;"\\]+@[^\s@<>,;"\\]+""")
 
 
@@ -93,6 +96,17 @@ Wait = Annotated[int, Field(ge=0, le=365 * DAY)]
 Period = Annotated[int, Field(ge=1, le=365 * DAY)]
 
 
+@dataclass
+class UsedSecrets:
+    """What afk has logged in with, to keep it out of mail. It makes no two configs differ."""
+
+    values: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    def add(self, secret: str) -> None:
+        others = (value for value in self.values if value != secret)
+        self.values = (secret, *others)[:SECRETS_KEPT]
+
+
 class Section(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -121,6 +135,15 @@ class Server(Login):
     port: Annotated[int, Field(ge=1, le=65535)] = 0
     secure: bool | None = None
     user: Line = ""
+    _used: UsedSecrets = PrivateAttr(default_factory=UsedSecrets)
+
+    @property
+    def used_secrets(self) -> UsedSecrets:
+        return self._used
+
+    def succeed(self, earlier: "Server") -> None:
+        """Shared, not copied: a login under the earlier config may still be under way."""
+        self._used = earlier.used_secrets
 
     @property
     def is_loopback(self) -> bool:

@@ -76,6 +76,7 @@ async def credential(server: Server) -> str:
     secret = secret.replace("\xa0", " ")  # as an app password is copied from a web page
     if not (secret and secret.isprintable()):
         raise LoginRefused(f'"{key}" gives no usable text')
+    server.used_secrets.add(secret)
     return secret
 
 

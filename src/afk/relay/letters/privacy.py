@@ -17,6 +17,18 @@ _PRIVATE_KEY = re.compile(r"-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-Us
 _SHORTEST_TELLING_PASSWORD = 8
 
 
+def own_secrets(config: Config | None) -> list[str]:
+    values = [secret.read()]
+    for server in (config.imap, config.smtp) if config else ():
+        values += server.used_secrets.values
+        if server.password:
+            values.append(server.password.get_secret_value())
+        if server.password_file:
+            with suppress(OSError, ValueError):
+                values += server.password_file.read_text("utf-8-sig").strip().splitlines()[:1]
+    return [value for value in values if len(value) >= _SHORTEST_TELLING_PASSWORD]
+
+
 class Privacy:
     def __init__(self, directory: str, config: Config | None) -> None:
         self._directory = Path(directory)
@@ -24,11 +36,7 @@ class Privacy:
         own = [paths.config_file(), paths.secret_file(), *(s.password_file for s in servers)]
         self._own_files = {file.resolve() for file in own if file}
         self._state_dir = paths.state_dir().resolve()
-        values = [secret.read(), *(s.password.get_secret_value() for s in servers if s.password)]
-        for file in (server.password_file for server in servers if server.password_file):
-            with suppress(OSError, ValueError):
-                values += file.read_text("utf-8-sig").strip().splitlines()[:1]
-        self._values = [value for value in values if len(value) >= _SHORTEST_TELLING_PASSWORD]
+        self._values = own_secrets(config)
 
     def hides_file(self, name: str) -> bool:
         """By its name, or by how it starts: a diff of a key may show only its middle."""

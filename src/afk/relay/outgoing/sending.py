@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from afk import clock
 from afk.clock import HOUR, MINUTE, SECOND
 from afk.config import Config, Settings
+from afk.letter import Letter
 from afk.mail import buttons, refusals, token
 from afk.mail.compose import Envelope, compose
 from afk.mail.errors import MailError, Misconfigured, Rejected
 from afk.relay.core import Asks, Away, Faults, Outbox, Sessions
 from afk.relay.core.outbox import UPDATES_PER_HOUR
 from afk.relay.letters import forms, git_summary, notices
+from afk.relay.letters.masks import Masks
+from afk.relay.letters.privacy import own_secrets
 from afk.relay.outgoing.freshness import Freshness
 from afk.store.backlog import key_of
 from afk.store.records import MACHINE, Form, Probe, Sent
@@ -127,22 +130,29 @@ class Sending:
             its_token = token.sign(self.state.secret, choice.session_id, mail.key)
             choice.link = buttons.link(config.sender, str(its_token), choice.answer)
         self._built[key] = mail
+        letter, subject = await self._masked(mail, config)
+        envelope = self._envelope(mail, subject, config)
         try:
-            return await asyncio.to_thread(compose, mail.letter, self._envelope(mail, config))
+            return await asyncio.to_thread(compose, letter, envelope)
         except Exception:
             log.exception("mail %s goes as plain text", key)
         try:
-            return compose(mail.letter, self._envelope(mail, config), with_html=False)
+            return compose(letter, envelope, with_html=False)
         except Exception as error:
             self.outbox.rewrite(mail, forms.bare(say, mail.letter.want, type(error).__name__))
-            return compose(mail.letter, self._envelope(mail, config), with_html=False)
+            letter, subject = await self._masked(mail, config)
+            return compose(letter, self._envelope(mail, subject, config), with_html=False)
 
-    def _envelope(self, mail: Sent, config: Config) -> Envelope:
+    async def _masked(self, mail: Sent, config: Config) -> tuple[Letter, str]:
+        masks = Masks([self.state.secret, *own_secrets(config)])
+        return await asyncio.to_thread(masks.mail, self.settings.text, mail.letter, mail.subject)
+
+    def _envelope(self, mail: Sent, subject: str, config: Config) -> Envelope:
         secret, session_id = self.state.secret, mail.session_id
         return Envelope(
             sender=config.sender,
             recipient=config.recipient,
-            subject=mail.subject,
+            subject=subject,
             token=token.sign(secret, session_id, mail.key),
             follows=token.sign(secret, session_id, mail.follows) if mail.follows else None,
             thread=f"<{key_of(session_id)}@afk.invalid>",
