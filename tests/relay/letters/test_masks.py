@@ -2,6 +2,7 @@ import asyncio
 import json
 from base64 import b64encode
 from hashlib import sha512
+from pathlib import Path
 
 import pytest
 
@@ -48,6 +49,7 @@ def test_a_key_is_masked_wherever_it_is_cut(before, secret, after):
         "Bearer $GITHUB_TOKEN_FOR_CI, Bearer YOUR_ACCESS_TOKEN_HERE, sk-" + "x" * 30,
         "https://me:$PASSWORD@host https://me:password@host http://localhost:3000",
         "npm_config_registry_mirror sk-delete-the-production-db api_key = settings.openai_api_key",
+        "skopeo inspect docker://alpine:latest",
         "echo Bearer /home/someone/projects/important-things",
         f"{BEGIN}\nrm -rf /home/me\n{'/' * 50}sbin/shutdown\nreboot\n{END}",
     ],
@@ -75,8 +77,7 @@ def test_a_letter_is_masked_in_a_copy_that_says_so(tmp_path):
     assert subject == "ghp_•••" and letter.topic == KEY
     assert masked.model_dump_json().count(RUN) == 1 and masked.choices[0].link == choice.link
     assert masked.blocks[-1].text == say("sending.masked")
-    with open(masked.enclosures[1].path, "rb") as copy:
-        assert copy.read() == b"caf\xe9 " + subject.encode()
+    assert Path(masked.enclosures[1].path).read_bytes() == b"caf\xe9 " + subject.encode()
     plain = Letter(want="Idle", topic="Done", blocks=[])
     assert Masks([]).mail(say, plain, "Done") == (plain, "Done")
 

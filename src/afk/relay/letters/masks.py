@@ -43,7 +43,7 @@ _NAMED = re.compile(
 )
 # Only the password's start is masked if it has a sign in it: what follows may be a command.
 _IN_URL = re.compile(
-    r"://[\w.%+@-]*+:(?P<key>[\w.%+=~!^,:@-]+(?=@)|[\w.%+=~!^,:-]++(?=…|\Z|[^\s/@]*+@))"
+    r"://[\w.%+@-]*+:(?P<key>[\w.%+=~!^,:@-]+(?=@)|[\w.%+=~!^,:-]++(?=[^\s/@…]*+[@…]))"
 )
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).){0,20000}+", re.DOTALL
@@ -57,7 +57,7 @@ _HASH = re.compile(r"[0-9a-f]{32,}")
 
 
 def _is_cut(found: re.Match[str]) -> bool:
-    return found.string[found.end() : found.end() + 1] in ("…", "")
+    return found.end() == len(found.string) or found.string.startswith(("…", ".…"), found.end())
 
 
 def _is_random(run: str, shortest: int) -> bool:
