@@ -94,3 +94,11 @@ def test_what_a_command_gave_is_still_secret_after_a_reload(tmp_path, monkeypatc
     paths.config_file().write_text(json.dumps(config | {"password": "another one"}))
     assert settings.refresh()
     assert Privacy(str(tmp_path), settings.config).hides_text(f"a {OWN} b")
+
+
+def test_no_part_of_a_sent_mail_holds_a_key(daemon):
+    mail = daemon.ask(daemon.client(), f"Use {KEY}?", question=f"{KEY} or {daemon.secret}?")
+    parts = [part.get_content() for part in mail.walk() if not part.is_multipart()]
+    for words in (mail["Subject"], *parts):
+        assert "ghp_•••" in words and RUN not in words and daemon.secret not in words
+    assert all(Messages()("sending.masked") in part for part in parts)
