@@ -1,3 +1,4 @@
+import os
 import re
 from email import message_from_bytes, policy
 from html import unescape
@@ -16,7 +17,7 @@ from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail
 from afk.sandbox.smtp import text_of
 from afk.text import one_line
-from tests.support.bench import SESSION
+from tests.support.buttons import links
 from tests.support.desk import Desk
 from tests.support.samples import every_kind
 
@@ -62,7 +63,7 @@ def test_any_subject_survives_with_its_token_and_adds_no_header(subject):
 def test_every_mail_says_what_and_where_and_threads(desk):
     mails = every_kind(desk)
     assert mails["decision"]["Subject"].startswith("Decide [shop] Which database? [omo:")
-    assert text_of(mails["decision"]).startswith("Decision: Where should orders be stored?\n")
+    assert "\nDecision: Where should orders be stored?\n" in text_of(mails["decision"])
     assert "[x] Write the migration\n[ ] Run it" in text_of(mails["pause"])
     first, second = mails["decision"], mails["command"]
     assert (
@@ -74,7 +75,7 @@ def test_every_mail_says_what_and_where_and_threads(desk):
         )
         assert mail["References"].split()[0] == first["References"].split()[0]
         for text in (text_of(mail), Page(mail).text):
-            assert all(fact in text for fact in ("project: shop", SESSION, "machine: "))
+            assert re.search(rf"shop · (build · )?{os.uname().nodename}\s*Reply /help", text)
 
 
 def test_markdown_is_rendered_and_anything_else_stays_text(desk):
@@ -125,11 +126,63 @@ def test_any_one_carrier_of_the_token_is_enough(desk, lost):
     assert [(d.body, d.subject) for d in desk.deliveries] == [("hello", "Which one?")]
 
 
-def test_a_huge_diff_is_attached_whole(desk):
-    changes = [{"path": "big", "diff": "+line\n" * 100_000}]
-    desk.report(prompts=[{"kind": "permission", "id": "1", "action": "edit", "changes": changes}])
-    [mail] = desk.mails()
-    assert [part.get_content().count("+line") for part in mail.iter_attachments()] == [100_000]
+def permissions(count, **more):
+    return [{"kind": "permission", "id": str(n), "action": "edit"} | more for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        {"prompts": permissions(1, changes=[{"path": "big", "diff": "+line\n" * 100_000}])},
+        {"prompts": permissions(1, changes=[{"path": "big", "diff": "+<\n-行\n" * 3000}])},
+        {"prompts": permissions(200, changes=[{"path": "f", "diff": "+a\n" * 50}], always=["*"])},
+        {"activity": "idle", "lastText": "|a|b|\n|-|-|\n" + "|1|2|\n" * 2000},
+    ],
+    ids=["long", "dense", "many", "table"],
+)
+def test_the_html_stays_under_gmails_limit_with_its_buttons_and_the_rest_attached(desk, report):
+    desk.report(**report)
+    [mail] = desk.mails(after=60_000)
+    assert len(mail.get_body(("html",)).as_bytes()) < 90_000 and len(links(mail)) >= 2
+    whole = report.get("lastText") or report["prompts"][0]["changes"][0]["diff"]
+    [attached] = mail.iter_attachments()
+    assert whole.strip() in attached.get_content() and attached.get_filename() in Page(mail).text
+    desk.reply(mail, "yes")
+    assert desk.bodies[0] == "yes"
+
+
+@pytest.mark.parametrize("language", ["en", "zh-CN"])
+def test_each_row_of_an_inbox_names_its_session_and_repeats_nothing(language):
+    with Desk(language=language) as desk:
+        mails = every_kind(desk)
+    for name, mail in mails.items():
+        topic = re.search(r"\] (.*) \[omo", mail["Subject"])[1]
+        preview = unescape(re.search(r"display:none[^>]*>([^&<]*)", Page(mail).source)[1]).strip()
+        assert "Storage for the shop" in topic + preview and topic not in preview, name
+        assert not re.search(r"\*\*|##|`|\]\(", topic + preview), name
+        assert preview in text_of(mail).partition("\n")[0]
+    assert mails["pause"]["Subject"].partition("] ")[2].startswith("Storage for the shop [")
+    assert mails["error"]["Subject"].partition("] ")[2].startswith("Your credit balance")
+
+
+@pytest.mark.parametrize(("title", "own"), [("", None), ("A title", "my words")])
+def test_the_fixed_pause_subject_serves_with_no_title_or_if_the_user_has_set_it(title, own):
+    with Desk(messages={"pauseNotifyBody": {"pauseSubject": own}}) as desk:
+        desk.report("idle", title=title)
+        assert (own or "paused after a working burst") in desk.mails(after=60_000)[0]["Subject"]
+
+
+def test_a_permission_says_what_and_why_in_plain_words(desk):
+    texts = {name: text_of(mail) for name, mail in every_kind(desk).items()}
+    claim = texts["command"].partition("afk has not checked:")[2]
+    assert "Rebuild and run" in claim and "previous" in claim and "rm -rf" not in claim
+    assert "any command that starts with “npm run”" in claim
+    assert "\ncart.py  +1 -1\n@@ " in texts["edit"] and "every edit" in texts["edit"]
+    assert (
+        "outside the project" in texts["outside"] and "anything in /etc/nginx/" in texts["outside"]
+    )
+    for name in ("edit", "outside", "several"):
+        assert not re.search(r"Index:|=====|--- a|external_directory|[{*]|/nowhere", texts[name])
 
 
 def test_chinese_covers_every_string_for_people_and_overrides_still_apply():

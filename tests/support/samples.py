@@ -1,7 +1,8 @@
 """One of each kind of mail, as the relay writes it."""
 
 from afk.clock import MINUTE
-from tests.support.bench import SESSION
+from afk.relay.letters import agent
+from tests.support.bench import SESSION, SHOP
 
 CONTEXT = """Orders live in memory, so a restart **loses** them.
 
@@ -14,7 +15,9 @@ CONTEXT = """Orders live in memory, so a restart **loses** them.
 -orders = {}
 +orders = Store("shop.db")
 ```"""
-DIFF = "--- a/cart.py\n+++ b/cart.py\n@@ -1,3 +1,3 @@\n def total(items):\n"
+DIFF = (
+    "Index: cart.py\n=======\n--- a/cart.py\n+++ b/cart.py\n@@ -1,3 +1,3 @@\n def total(items):\n"
+)
 DIFF += "-    return sum(items)\n+    return round(sum(items), 2)\n"
 COLOURS = [{"label": "Red", "description": "Stands out"}, {"label": "Blue", "description": "Calm"}]
 TODOS = [
@@ -25,7 +28,7 @@ TODOS = [
 
 def every_kind(desk):
     def stop(activity="working", after=0, **report):
-        desk.report(activity, title="Storage for the shop", **report)
+        desk.report(activity, title="Storage for the shop", agent="build", **report)
         return desk.mails(after)[-1]
 
     def answer_to(mail, text, **headers):
@@ -51,6 +54,8 @@ def every_kind(desk):
         action="bash",
         command="rm -rf build && npm run migrate -- --force --env=production",
         always=["rm *", "npm run *"],
+        description="Rebuild and run the migration",
+        said="The old build still has the **previous** schema.",
     )
     mails["unclear"] = answer_to(mails["command"], "yes?")
     mails["held"] = answer_to(mails["command"], "yes", Authentication_Results="mx; spf=fail")
@@ -60,9 +65,17 @@ def every_kind(desk):
         "2",
         action="edit",
         targets=["cart.py"],
-        changes=[{"path": "cart.py", "diff": DIFF}],
+        changes=[{"path": f"{SHOP}/cart.py", "diff": DIFF}],
         always=["*"],
     )
+    outside = {"targets": ["/etc/nginx/*"], "details": {"parentDir": "/etc/nginx"}}
+    mails["outside"] = permission(
+        "5", action="external_directory", always=["/etc/nginx/*"], **outside
+    )
+    fetch = {"kind": "permission", "id": "6", "action": "webfetch", "always": ["*"]}
+    fetch |= {"targets": ["https://example.com/docs"], "details": {"format": "markdown"}}
+    test = {"kind": "permission", "id": "7", "action": "bash", "command": "npm test"}
+    mails["several"] = stop(prompts=[test, fetch])
     mails["late"] = answer_to(mails["command"], "yes")
     mails["question"] = questions("3", "Which colour for the `Buy` button?")
     mails["questions"] = questions("4", "Which colour for links?", "And for the header?")
@@ -70,8 +83,17 @@ def every_kind(desk):
     mails["retry"] = stop(
         "retrying", 3 * MINUTE, problem="Rate limited", nextTry=desk.now + 9 * MINUTE
     )
+    call = {"tool": "bash", "what": "npm run dev", "since": desk.now}
+    mails["silent"] = stop(after=11 * MINUTE, running=[call])
+    desk.relay.outbox.update(
+        SESSION, agent.update(desk.settings.text, "Tests pass", "All **212** do.")
+    )
+    mails["update"] = desk.mails()[-1]
     desk.relay.asks.end_decisions(SESSION, "answer")
     last = "## Done\n\n1. Added `Store`\n2. Moved [orders](https://example.com/orders) to it"
     last += "\n\n> Not yet run on production."
     mails["pause"] = stop("idle", 2 * MINUTE, lastText=last, todos=TODOS)
+    desk.report(title="Storage for the shop")
+    desk.relay.clients.leave(desk.client)
+    mails["gone"] = desk.mails(after=MINUTE)[-1]
     return mails

@@ -29,4 +29,5 @@ def _block(block: Block) -> str:
 def render(letter: Letter) -> str:
     paragraphs = [*map(_block, letter.blocks), letter.hint, "\n".join(letter.footer)]
     body, opening = "\n\n".join(filter(None, paragraphs)), preview(letter)
-    return f"{body}\n" if body.startswith(opening) else f"{opening}\n\n{body}\n"
+    opens_so = opening in body.partition("\n")[0][: len(opening) + 20]  # after a label, perhaps
+    return f"{body}\n" if opens_so else f"{opening}\n\n{body}\n"

@@ -144,7 +144,7 @@ def test_the_status_can_be_acted_on(desk):
     assert all(part in text_of(status) for part in (*shown, "Old work", "gone with", "@shop"))
     assert held["X-AFK-Mail"] not in text_of(status) + text_of(status, "html")
 
-    desk.receive(tap(status, "Send again: bash: make"))
+    desk.receive(tap(status, "Send again: run make"))
     desk.reply(desk.mails()[0], "yes")
     desk.receive(tap(status, "Write", lambda _: "hello"))  # the last session's
     desk.receive(tap(status, "Stop"))

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from afk.letter import Enclosure, Letter, text
+from afk.letter import Enclosure, Letter
 from afk.messages import Messages
 from afk.store import files
 
@@ -24,7 +24,7 @@ SHOWN = 4  # characters at the start of a key, to tell which one it is
 SHORTEST_KEY = 16
 SHORTEST_PIECE = 12  # between two slashes; a shorter one may be a program's name
 KEY_LINE = 40  # each line of a private key but the last is longer
-NOT_WORDING = {"kind", "link", "answer", "session_id", "path", "mime"}
+NOT_WORDING = {"kind", "link", "answer", "stands_for", "session_id", "path", "mime"}
 
 _START = r"(?:(?<![\w$])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _PREFIXED = re.compile(
@@ -160,8 +160,10 @@ class Masks:
         """Masked copies. The letter says so if anything was masked."""
         masked, masked_subject = self._walk(letter), self.text(subject)
         masked.enclosures = [self._file(file) for file in masked.enclosures]
-        if (masked, masked_subject) != (letter, subject):
-            masked.blocks.append(text(say("sending.masked")))
+        if (masked, masked_subject) != (letter, subject) and say(
+            "sending.masked"
+        ) not in letter.hint:
+            masked.hint = f"{say('sending.masked')}\n{masked.hint}".strip()
         return masked, masked_subject
 
     def _walk(self, value: Any) -> Any:

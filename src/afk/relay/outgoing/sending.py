@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from afk import clock
 from afk.clock import HOUR, MINUTE, SECOND
 from afk.config import Config, Settings
-from afk.letter import Letter
 from afk.mail import buttons, refusals, token
 from afk.mail.compose import Envelope, compose
 from afk.mail.errors import MailError, Misconfigured, Rejected
 from afk.relay.core import Asks, Away, Faults, Outbox, Sessions
 from afk.relay.core.outbox import UPDATES_PER_HOUR
-from afk.relay.letters import forms, git_summary, notices
+from afk.relay.letters import fitting, forms, git_summary, notices
 from afk.relay.letters.masks import Masks
 from afk.relay.letters.privacy import own_secrets
 from afk.relay.outgoing.freshness import Freshness
@@ -130,29 +129,33 @@ class Sending:
             its_token = token.sign(self.state.secret, choice.session_id, mail.key)
             choice.link = buttons.link(config.sender, str(its_token), choice.answer)
         self._built[key] = mail
-        letter, subject = await self._masked(mail, config)
-        envelope = self._envelope(mail, subject, config)
+        await asyncio.to_thread(self._mask, mail, config)
         try:
-            return await asyncio.to_thread(compose, letter, envelope)
+            return await asyncio.to_thread(self._lay_out, mail, config)
         except Exception:
             log.exception("mail %s goes as plain text", key)
         try:
-            return compose(letter, envelope, with_html=False)
+            return compose(mail.letter, self._envelope(mail, config), with_html=False)
         except Exception as error:
             self.outbox.rewrite(mail, forms.bare(say, mail.letter.want, type(error).__name__))
-            letter, subject = await self._masked(mail, config)
-            return compose(letter, self._envelope(mail, subject, config), with_html=False)
+            self._mask(mail, config)
+            return compose(mail.letter, self._envelope(mail, config), with_html=False)
 
-    async def _masked(self, mail: Sent, config: Config) -> tuple[Letter, str]:
+    def _mask(self, mail: Sent, config: Config) -> None:
+        """In place: the record must be what was sent, to be told from typed text in a reply."""
         masks = Masks([self.state.secret, *own_secrets(config)])
-        return await asyncio.to_thread(masks.mail, self.settings.text, mail.letter, mail.subject)
+        mail.letter, mail.subject = masks.mail(self.settings.text, mail.letter, mail.subject)
 
-    def _envelope(self, mail: Sent, subject: str, config: Config) -> Envelope:
+    def _lay_out(self, mail: Sent, config: Config) -> bytes:
+        mail.letter = fitting.fit(self.settings.text, mail.letter)
+        return compose(mail.letter, self._envelope(mail, config))
+
+    def _envelope(self, mail: Sent, config: Config) -> Envelope:
         secret, session_id = self.state.secret, mail.session_id
         return Envelope(
             sender=config.sender,
             recipient=config.recipient,
-            subject=subject,
+            subject=mail.subject,
             token=token.sign(secret, session_id, mail.key),
             follows=token.sign(secret, session_id, mail.follows) if mail.follows else None,
             thread=f"<{key_of(session_id)}@afk.invalid>",
