@@ -19,6 +19,8 @@ _MARKDOWN = (
 
 
 def without_marks(markdown: str) -> str:
+    """The start of it, as plain words."""
+    markdown = markdown[:_READ]
     for mark, kept in _MARKDOWN:
         markdown = re.sub(mark, kept, markdown)
     return markdown
@@ -26,12 +28,12 @@ def without_marks(markdown: str) -> str:
 
 def _pieces(letter: Letter) -> Iterator[str]:
     yield letter.title
-    yield without_marks(letter.lead[:_READ])
+    yield letter.lead
     for block in () if letter.lead else letter.blocks:
         if block.kind == "options":
             yield without_marks(" / ".join(one.label[:40] for one in block.choices[:10]))
         elif block.kind == "markdown":
-            yield without_marks(block.text[:_READ])
+            yield without_marks(block.text)
         elif block.kind in ("text", "quote"):
             yield block.text
 

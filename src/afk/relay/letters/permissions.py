@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from afk.letter import Block, Choice, Letter, code, markdown, text
 from afk.mail import diffs
+from afk.mail.preview import without_marks
 from afk.messages import Messages
 from afk.protocol import Permission
 from afk.relay.letters.privacy import Privacy
@@ -152,14 +153,16 @@ def permission_letter(say: Messages, asked: list[Asked], privacy: Privacy) -> Le
     first = asked[0].permission
     topic, hint = summary(say, asked[0]), say("permission.hint")
     lead = (
-        say("permission.says", claim=_claim(first)) if _claim(first) else say("permission.noReason")
+        say("permission.says", claim=without_marks(_claim(first)))
+        if _claim(first)
+        else say("permission.noReason")
     )
     if len(asked) == 1:
         blocks = _one(say, asked[0], privacy, "")
     else:
         blocks = [b for n, one in enumerate(asked, 1) for b in _one(say, one, privacy, f" {n}")]
         choices = [
-            Choice(label=say("permission.allowAll", count=len(asked)), answer="/yes", primary=True),
+            Choice(label=say("permission.allowAll"), answer="/yes", primary=True),
             Choice(label=say("permission.denyAll"), answer="/no"),
         ]
         blocks.append(Block(kind="buttons", choices=choices))

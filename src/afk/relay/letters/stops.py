@@ -2,6 +2,7 @@
 
 from afk import clock
 from afk.letter import Block, Choice, Letter, code, markdown, text
+from afk.mail.preview import without_marks
 from afk.messages import Messages
 from afk.protocol import SessionReport
 from afk.relay.letters.blocks import go_on
@@ -37,7 +38,7 @@ def _idle(say: Messages, report: SessionReport) -> Letter:
     return Letter(
         want=say("want.pause"),
         topic=_subject(say, "pauseNotifyBody.pauseSubject", report.title),
-        lead=last[:2000],
+        lead=without_marks(last),
         blocks=[*blocks, _next_steps(*steps)],
         hint=say("pauseNotifyBody.replyHint"),
     )
