@@ -255,6 +255,7 @@ class Delivery(PlainDelivery):
 
     key: str  # names the mail for good, so that a client can tell that it is done already
     texts: list[str] = []
+    shown: str | None = None  # what the transcript shows in place of `texts`
     images: list[File] | None = None
     interrupt: bool | None = None
     title: str | None = None

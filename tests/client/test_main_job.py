@@ -68,7 +68,7 @@ def test_commands_switch_the_mode_without_a_model_call(world):
 def test_at_the_screen_nothing_is_mailed_or_added_but_replies_arrive(world):
     session = world.session("ok", decision(), notify()).run()
     assert "away from the keyboard" in "".join(session.requests[0].texts("system"))
-    session.mail("paused")
+    session.mail("Idle")
     session.command("back")
     session.run()
     assert "away from the keyboard" not in "".join(session.requests[-1].texts("system"))
@@ -129,7 +129,7 @@ def test_a_notification_takes_replies(world):
 def test_a_pause_is_mailed_once_with_the_last_message(world):
     last = "The migration is written. " * 100
     session = world.session(last).run()
-    mail = session.mail("paused after a working burst")
+    mail = session.mail("Idle")
     assert last.strip() in text_of(mail)
     world.outlast_pause_mail()
     assert len(session.mails()) == 1

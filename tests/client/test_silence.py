@@ -26,7 +26,7 @@ def test_a_hung_command_is_mailed_and_one_that_prints_is_not(own_world):
     assert "any news?" in text_of(hung.mail("the session is stopped"))
     assert printing.is_busy() and not hung.is_busy()
     (world.project / "done").touch()
-    printing.finish(2).mail("paused")
+    printing.finish(2).mail("Idle")
     assert not printing.mails("Stalled") and len(hung.requests) == 1
 
 

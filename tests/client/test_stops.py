@@ -220,7 +220,7 @@ def test_stops_from_before_the_mode_or_while_the_daemon_was_down_and_a_crash(own
     assert not world.smtp.mails
     home.switch("on")
     home.reply(first.mail(made.name), "yes")
-    first.finish(2).mail("paused")
+    first.finish(2).mail("Idle")
 
     home.afk("stop")
     second, failed = blocked(world, late), world.session(Fail(400, "No credit")).run()
@@ -246,10 +246,15 @@ def test_stops_from_before_the_mode_or_while_the_daemon_was_down_and_a_crash(own
 
 
 def test_a_pause_mail_names_the_branch_the_files_and_the_todos(world):
-    (directory := world.directory()).joinpath("new.py").write_text("pass\n")
+    (directory := world.directory()).joinpath("others.py").write_text("pass\n")
     todos = [{"content": "Write it", "status": "completed", "priority": "high"}]
     has_todos = world.kind is Opencode
     steps = [Call("todowrite", {"todos": todos})] * has_todos
-    text = text_of(world.session(*steps, "done", directory=directory).run().mail("paused"))
-    assert "new.py  +1 -0" in text and "branch: trunk" in text
+    steps.append(world.kind.write(directory / "new.py", "pass\n"))
+    session = world.session(*steps, "done", directory=directory)
+    session.prompt("go")
+    wait_for(session.permission)
+    session.answer_permission("once")
+    text = text_of(session.mail("Idle"))
+    assert "new.py  +1 -0" in text and "trunk" in text and "others.py" not in text
     assert ("[x] Write it" in text) == has_todos

@@ -9,7 +9,11 @@ def test_a_prompt_on_screen_is_answered_by_mail_and_an_exit_is_reported(own_worl
     world, home = own_world, own_world.home
     home.afk("install")
     alone = ["--standalone"] if world.kind is Opencode2 else []
-    world.model.unclaimed = [world.kind.shell("touch one"), world.kind.shell("touch two")]
+    world.model.unclaimed = [
+        world.kind.shell("touch one"),
+        "Made one.",
+        world.kind.shell("touch two"),
+    ]
     with closing(
         Terminal([world.opencode.program, *alone], world.project, world.opencode.env)
     ) as tui:
@@ -34,7 +38,13 @@ def test_a_prompt_on_screen_is_answered_by_mail_and_an_exit_is_reported(own_worl
         assert not (world.project / "one").exists()
         home.reply(world.smtp.wait_for("touch one"), "yes")
         wait_for((world.project / "one").exists)
-        tui.shows("touch two")
+        tui.shows("Made one.")
+        [(session, requests)] = world.model.requests.items()
+        home.write("Use **tabs** in @README.md", session)
+        tui.shows("Use **tabs** in @README.md")
         world.smtp.wait_for("touch two")
+        assert "<<<" not in tui.screen() and "by email" not in tui.screen()
+        told = "".join(requests[-1].texts("user"))
+        assert told.count("**tabs**") == 1 and "@README.md\n<<<END" in told
     world.smtp.wait_for("opencode is gone")
     assert not (world.project / "two").exists()

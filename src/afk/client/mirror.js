@@ -1,17 +1,28 @@
 // What this client knows of its sessions, kept in step with the daemon.
 
+import { addFiles, addSpan, filesWritten, isShell } from "./footprints.js"
 import { Reporter } from "./reporter.js"
 import { cutPrompt } from "./sizes.js"
 
 /** @import { Activity, Choices, Host, Permission, Questions, Running, SessionReport } from "./types.js" */
 
 const WHAT_CHARACTERS = 1000
+const SAID_CHARACTERS = 2000
+
+/**
+ * A tool call under way. `runsSince` is unset from when it asks until it is allowed.
+ * @typedef {{running: Running, input: any, runsSince?: number}} Call
+ */
 
 export class Mirror {
   /** @type {Map<string, SessionReport & {textOf?: string, retryingSince?: number}>} */
   #sessions = new Map()
-  /** Tool calls under way, by session and call. @type {Map<string, Map<string, Running>>} */
+  /** Tool calls under way, by session and call. @type {Map<string, Map<string, Call>>} */
   #calls = new Map()
+  /** What each session has written in its current step. @type {Map<string, string>} */
+  #said = new Map()
+  /** The call that each open prompt is for. @type {Map<string, string>} */
+  #askedFor = new Map()
   #closed = false
   #host
 
@@ -32,7 +43,13 @@ export class Mirror {
 
   /** @param {string} id */
   get(id) {
-    const session = this.#sessions.get(id) ?? { id, activity: "idle", since: 0, prompts: [] }
+    const session = this.#sessions.get(id) ?? {
+      id,
+      activity: "idle",
+      since: 0,
+      prompts: [],
+      edited: [],
+    }
     this.#sessions.set(id, session)
     return session
   }
@@ -83,15 +100,38 @@ export class Mirror {
     const what = [command, filePath, url, description, pattern, path].find(
       (v) => typeof v === "string",
     )
-    calls.set(callID, { tool, what: what?.slice(0, WHAT_CHARACTERS), since: Date.now() })
+    const running = { tool, what: what?.slice(0, WHAT_CHARACTERS), since: Date.now() }
+    const isAsking = this.get(id).prompts.some((prompt) => this.#askedFor.get(prompt.id) === callID)
+    calls.set(callID, { running, input, runsSince: isAsking ? undefined : running.since })
     this.#calls.set(id, calls)
-    this.get(id).running = [...calls.values()]
+    this.get(id).running = [...calls.values()].map((call) => call.running)
+    this.#explainPrompts(id)
   }
 
-  /** @param {string} id @param {string} callID */
-  returned(id, callID) {
+  /** Its footprints go with the next report. @param {string} id @param {string} callID */
+  returned(id, callID, succeeded = false) {
     const calls = this.#calls.get(id)
-    if (calls?.delete(callID)) this.get(id).running = [...calls.values()]
+    const call = calls?.get(callID)
+    if (!calls || !call) return
+    calls.delete(callID)
+    this.get(id).running = [...calls.values()].map(({ running }) => running)
+    const { running, input, runsSince } = call
+    const files = succeeded ? filesWritten(this.#host.directory, running.tool, input) : []
+    for (const session of this.#withAncestors(id)) {
+      if (files.length) addFiles(session, files)
+      if (isShell(running.tool) && runsSince) addSpan(session, runsSince)
+    }
+  }
+
+  /** @param {string | undefined} id @returns {SessionReport[]} */
+  #withAncestors(id) {
+    const session = this.#sessions.get(id ?? "")
+    return session ? [session, ...this.#withAncestors(session.parentID)] : []
+  }
+
+  /** What was said in an earlier step was about another call. @param {string} id */
+  stepped(id) {
+    this.#said.delete(id)
   }
 
   /** @param {string} id */
@@ -122,7 +162,10 @@ export class Mirror {
 
   /** No prompt or call outlives its turn. @param {string} id @param {Activity} activity */
   ended(id, activity, problem = "") {
+    for (const callID of this.#calls.get(id)?.keys() ?? []) this.returned(id, callID)
     this.#calls.delete(id)
+    this.#said.delete(id)
+    for (const prompt of this.get(id).prompts) this.#askedFor.delete(prompt.id)
     this.change(id, { activity, problem, since: Date.now(), prompts: [], running: [] })
   }
 
@@ -132,15 +175,42 @@ export class Mirror {
     if (!text.trim()) return
     session.lastText = session.textOf === messageID ? `${session.lastText}\n${text}` : text
     session.textOf = messageID
+    this.#said.set(id, text.slice(-SAID_CHARACTERS))
+    this.#explainPrompts(id)
   }
 
   /** @param {string} id @param {Permission | Questions} prompt */
-  asked(id, prompt) {
+  asked(id, prompt, callID = "") {
+    const call = this.#calls.get(id)?.get(callID)
+    if (call) call.runsSince = undefined
+    this.#askedFor.set(prompt.id, callID)
     this.change(id, { prompts: [...this.get(id).prompts, cutPrompt(prompt)] })
+    this.#explainPrompts(id)
+  }
+
+  /** The events for a call, and for the text before it, can trail its prompt. @param {string} id */
+  #explainPrompts(id) {
+    for (const prompt of this.get(id).prompts) {
+      if (prompt.kind !== "permission") continue
+      const { description, said } = prompt
+      const given = this.#callOf(id, prompt.id)?.input?.description
+      if (typeof given === "string")
+        prompt.description = given.slice(0, WHAT_CHARACTERS).toWellFormed()
+      prompt.said ||= this.#said.get(id)?.toWellFormed()
+      if (prompt.description !== description || prompt.said !== said) this.reporter.now(id)
+    }
   }
 
   /** @param {string} id @param {string} promptID */
-  answered(id, promptID) {
+  #callOf(id, promptID) {
+    return this.#calls.get(id)?.get(this.#askedFor.get(promptID) ?? "")
+  }
+
+  /** @param {string} id @param {string} promptID */
+  answered(id, promptID, allowed = false) {
+    const call = this.#callOf(id, promptID)
+    if (call && allowed) call.runsSince = Date.now()
+    this.#askedFor.delete(promptID)
     this.change(id, { prompts: this.get(id).prompts.filter((prompt) => prompt.id !== promptID) })
   }
 

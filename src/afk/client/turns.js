@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 
 const OURS = "msg_afk_"
 const SETTLE_MS = 3000
+const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z$/
 
 /** The same for the same mail, which is what makes a delivery safe to repeat. @param {{key: string}} offer */
 export const messageID = (offer) => OURS + offer.key
@@ -28,6 +29,9 @@ export const agentAndModel = ({ agent, model }) => ({
   ...(agent && { agent }),
   ...(model && { model: modelName(model) }),
 })
+
+/** Empty until the session has been given one. @param {{title?: string}} session */
+export const titleOf = ({ title = "" }) => (PLACEHOLDER_TITLE.test(title) ? "" : title)
 
 /** Whether the user could pick it at the keyboard. @param {any} agent */
 export const isSelectable = ({ mode, hidden }) => mode !== "subagent" && !hidden

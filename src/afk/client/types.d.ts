@@ -7,6 +7,8 @@ export interface Permission {
   id: string
   action: string
   command?: string
+  description?: string
+  said?: string
   targets: string[]
   changes: { path: string; diff?: string; leftOut?: number }[]
   details: object
@@ -53,6 +55,8 @@ export interface SessionReport extends Partial<SessionFacts> {
   typedAt?: number
   outputAt?: number
   running?: Running[]
+  edited?: string[]
+  shellSpans?: [number, number][]
 }
 
 export interface Answer {
@@ -82,6 +86,8 @@ export interface Offer {
   /** The reply as the user wrote it; `texts` is what the agent gets. */
   body: string
   texts: string[]
+  /** What the transcript shows in place of `texts`. */
+  shown?: string
   images?: { path: string; mime: string }[]
   interrupt?: boolean
   mayInject?: boolean

@@ -18,6 +18,7 @@ SUMMARY = "## Objective\n- The work so far, in short."  # opencode 2 wants its t
 class Call:
     tool: str
     arguments: dict[str, Any]
+    said: str = ""  # written just before the call
 
 
 @dataclass
@@ -120,6 +121,7 @@ def _stream(step: str | Call | list[Call]) -> str:
     else:
         calls = step if isinstance(step, list) else [step]
         delta["tool_calls"] = [_tool_call(index, call) for index, call in enumerate(calls)]
+        delta["content"] = "".join(call.said for call in calls) or None
         finish = "tool_calls"
     choices = ({"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": finish})
     events = [json.dumps({"id": "1", "choices": [choice]}) for choice in choices]

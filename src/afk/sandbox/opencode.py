@@ -143,7 +143,11 @@ class Opencode:
             {
                 "role": message["info"]["role"],
                 "agent": message["info"]["agent"],
-                "text": "\n".join(p["text"] for p in message["parts"] if p["type"] == "text"),
+                "text": "\n".join(
+                    p["text"]
+                    for p in message["parts"]
+                    if p["type"] == "text" and not p.get("ignored")
+                ),
             }
             for message in self.call("GET", f"/session/{session}/message", directory)
         ]

@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 
+from afk.protocol import SessionReport
 from afk.relay.letters import worktree
 from afk.relay.letters.privacy import Privacy
 
@@ -46,3 +47,22 @@ def test_changes_cover_the_tree_hide_secrets_and_touch_nothing(tmp_path):
     assert "HIDDEN" not in found.patch and "-old" in found.patch and "+fresh" in found.patch
     assert sorted(found.hidden) == ["k", "renamed"] and "sub/新 file  +1 -0" in found.files
     assert git("status", "--porcelain") == before
+    assert "+fresh" in dict(found.sections)["sub/新 file"]
+
+
+def test_only_a_sessions_own_files_are_listed(tmp_path):
+    def listed(**report):
+        by = SessionReport(id="s", **report)
+        found = asyncio.run(worktree.changes(str(tmp_path), Privacy(str(tmp_path), None), by))
+        assert [name for name, _ in found.sections] == [line.split()[0] for line in found.files]
+        return [name for name, _ in found.sections]
+
+    assert listed(edited=[]) == []  # git would fail here
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/gone").write_text("gone\n")
+    commit = "git -c user.name=t -c user.email=t@example.test -c commit.gpgsign=false commit -qm a"
+    script = f"git init -q && git add . && {commit} && echo a > a && echo b > b && rm -r old"
+    subprocess.run(script, shell=True, cwd=tmp_path, check=True)
+    now = tmp_path.stat().st_ctime_ns // 10**6
+    assert listed(edited=[str(tmp_path / "a")], shell_spans=[(0, now - 60_000)]) == ["a"]
+    assert listed(edited=[], shell_spans=[(0, now), (1, 2)]) == listed() == ["a", "b", "old/gone"]

@@ -1,6 +1,6 @@
 // opencode 1's events, in afk's words.
 
-import { agentAndModel } from "../turns.js"
+import { agentAndModel, titleOf } from "../turns.js"
 import { todos } from "./host.js"
 
 /** @import { Mirror } from "../mirror.js" */
@@ -10,13 +10,13 @@ const ECHO_MS = 1000
 
 /** @param {any} asked @returns {Permission} */
 function permission({ id, permission: action, patterns, always, metadata }) {
-  const { command, filepath, diff, files, ...details } = metadata ?? {}
+  const { command, filepath, diff, files, description, ...details } = metadata ?? {}
   /** @type {any[]} */
   const changed = files ?? (diff ? [{ filePath: filepath, patch: diff }] : [])
   const changes = changed.map((file) => ({ path: file.filePath, diff: file.patch }))
   const moves = changed.flatMap((file) => file.movePath ?? [])
   const targets = [...(filepath && !changes.length ? [filepath] : []), ...patterns, ...moves]
-  return { kind: "permission", id, action, command, targets, changes, details, always }
+  return { kind: "permission", id, action, command, description, targets, changes, details, always }
 }
 
 /** @param {Mirror} mirror @param {(sessionID: string) => void} onIdle */
@@ -35,10 +35,10 @@ export function translator(mirror, onIdle) {
   }
 
   /** @param {string} id @param {any} part */
-  function toolChanged(id, { id: partID, tool, state }) {
+  function toolChanged(id, { callID, tool, state }) {
     if (state.status === "pending") mirror.get(id).lastTool = tool
-    else if (state.status === "running") mirror.called(id, partID, tool, state.input)
-    else mirror.returned(id, partID)
+    else if (state.status === "running") mirror.called(id, callID, tool, state.input)
+    else mirror.returned(id, callID, state.status === "completed")
   }
 
   /** @type {Record<string, (id: string, data: any) => void>} */
@@ -58,7 +58,7 @@ export function translator(mirror, onIdle) {
       errors.delete(id)
     },
     "session.updated"(id, { info }) {
-      if (mirror.has(id)) mirror.note(id, { title: info.title, ...agentAndModel(info) })
+      if (mirror.has(id)) mirror.note(id, { title: titleOf(info), ...agentAndModel(info) })
     },
     "session.deleted"(id, { info }) {
       mirror.get(id).directory = info.directory
@@ -71,13 +71,14 @@ export function translator(mirror, onIdle) {
       mirror.progressed(id)
       if (part.type === "step-start") {
         errors.delete(id)
+        mirror.stepped(id)
         mirror.answering(id)
       } else if (part.type === "tool") toolChanged(id, part)
       else if (part.type === "text" && part.time.end) mirror.wrote(id, part.messageID, part.text)
     },
     "message.part.delta": (id) => mirror.progressed(id),
     "todo.updated": (id, data) => mirror.change(id, { todos: todos(data.todos) }),
-    "permission.asked": (id, asked) => mirror.asked(id, permission(asked)),
+    "permission.asked": (id, asked) => mirror.asked(id, permission(asked), asked.tool?.callID),
     "question.asked"(id, asked) {
       const questions = asked.questions.map(
         (/** @type {any} */ { question, options, multiple }) => ({
@@ -88,7 +89,8 @@ export function translator(mirror, onIdle) {
       )
       mirror.asked(id, { kind: "question", id: asked.id, questions })
     },
-    "permission.replied": (id, { requestID }) => mirror.answered(id, requestID),
+    "permission.replied": (id, { requestID, reply }) =>
+      mirror.answered(id, requestID, reply !== "reject"),
     "question.replied": (id, { requestID }) => mirror.answered(id, requestID),
     "question.rejected": (id, { requestID }) => mirror.answered(id, requestID),
   }

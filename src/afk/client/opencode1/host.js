@@ -10,6 +10,7 @@ import {
   modelName,
   modelNamed,
   steerID,
+  titleOf,
   until,
 } from "../turns.js"
 
@@ -66,10 +67,10 @@ export class Opencode1 {
   async describe(id) {
     const session = await this.#call("get", `/session/${encodeURIComponent(id)}`)
     if (!session) return undefined
-    const { directory, title, parentID } = session
+    const { directory, parentID } = session
     return {
       directory,
-      title,
+      title: titleOf(session),
       parentID,
       ...agentAndModel(session),
       todos: todos(await this.#call("get", `/session/${id}/todo`)),
@@ -163,7 +164,11 @@ export class Opencode1 {
       `prt_afk_${offer.key}_${String(index).padStart(4, "0")}`
     const stored = await this.#stored(id, messageID(offer))
     if (!stored?.parts.some((/** @type {any} */ part) => part.id === partID(0))) {
-      const texts = offer.texts.map((text) => ({ type: "text", text }))
+      // The transcript leaves out a synthetic part, and the model is not given an ignored one.
+      const texts = [
+        ...offer.texts.map((text) => ({ type: "text", text, synthetic: Boolean(offer.shown) })),
+        ...(offer.shown ? [{ type: "text", text: offer.shown, ignored: true }] : []),
+      ]
       const images = (offer.images ?? []).map(({ path, mime }) => ({
         type: "file",
         mime,

@@ -1,6 +1,6 @@
 // opencode 2's events, in afk's words.
 
-import { agentAndModel, isOurMessage } from "../turns.js"
+import { agentAndModel, isOurMessage, titleOf } from "../turns.js"
 import { callKey } from "./questions.js"
 import { Shells } from "./shells.js"
 
@@ -14,7 +14,7 @@ const PROGRESS = /^session\.(step|text|reasoning|tool|compaction)\./
 function permission({ id, action, resources, save, metadata }, input) {
   const { files = [], ...more } = metadata ?? {}
   const changes = files.map((/** @type {any} */ file) => ({ path: file.file, diff: file.patch }))
-  const { command, ...rest } = changes.length ? {} : (input ?? {})
+  const { command, description: _, ...rest } = changes.length ? {} : (input ?? {})
   const isShell = typeof command === "string"
   const details = { ...more, ...(isShell ? rest : changes.length ? {} : input) }
   return {
@@ -55,10 +55,10 @@ export function translator(mirror, host, runningQuestions, onIdle) {
   const noteSettings = (id, data) => mirror.note(id, agentAndModel(data))
 
   /** @param {string} id @param {any} call */
-  function endCall(id, call) {
+  function endCall(id, call, succeeded = false) {
     calls.delete(callKey(id, call.id))
     shells.unwatch(callKey(id, call.id))
-    mirror.returned(id, call.id)
+    mirror.returned(id, call.id, succeeded)
   }
 
   /** @param {string} id @param {Activity} activity @param {string} [problem] */
@@ -85,6 +85,7 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     // A session on the defaults names them nowhere else.
     "session.step.started"(id, step) {
       failedCompactions.delete(id)
+      mirror.stepped(id)
       noteSettings(id, step)
     },
     "session.execution.failed": (id, { error }) => end(id, "failed", error.message),
@@ -97,7 +98,7 @@ export function translator(mirror, host, runningQuestions, onIdle) {
       if (item.type === "user" && !isOurMessage(inboxID)) mirror.change(id, { typedAt: Date.now() })
     },
     "session.inbox.delivered": (_, { inboxID }) => host.undelivered.delete(inboxID),
-    "session.renamed": (id, { title }) => mirror.has(id) && mirror.change(id, { title }),
+    "session.renamed": (id, data) => mirror.has(id) && mirror.change(id, { title: titleOf(data) }),
     "session.moved": () => {},
     "session.deleted": (id) => mirror.ended(id, "deleted"),
     "session.reasoning.started": (id) => mirror.answering(id),
@@ -116,11 +117,16 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     },
     "session.tool.progress": (id, call) =>
       shells.watch(id, callKey(id, call.id), call.metadata.shellID),
-    "session.tool.success": endCall,
+    "session.tool.success": (id, call) => endCall(id, call, true),
     "session.tool.failed": endCall,
     "permission.asked": (id, asked) =>
-      mirror.asked(id, permission(asked, calls.get(callKey(id, asked.source?.id))?.input)),
-    "permission.replied": (id, { requestID }) => mirror.answered(id, requestID),
+      mirror.asked(
+        id,
+        permission(asked, calls.get(callKey(id, asked.source?.id))?.input),
+        asked.source?.id,
+      ),
+    "permission.replied": (id, { requestID, reply }) =>
+      mirror.answered(id, requestID, reply !== "reject"),
     "form.created"(id, { form }) {
       const answer = runningQuestions.get(callKey(id, form.metadata?.tool?.id))
       if (answer) host.questions.set(form.id, answer)

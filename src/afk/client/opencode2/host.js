@@ -10,8 +10,10 @@ import {
   modelName,
   modelNamed,
   steerID,
+  titleOf,
   until,
 } from "../turns.js"
+import { textAndFrame } from "./frames.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Answer, Host, Offer } from "../types.js" */
@@ -43,8 +45,13 @@ export class Opencode2 {
   async describe(sessionID) {
     try {
       const session = await this.context.session.get({ sessionID })
-      const { location, title, parentID } = session
-      return { directory: location.directory, title, parentID, ...agentAndModel(session) }
+      const { location, parentID } = session
+      return {
+        directory: location.directory,
+        title: titleOf(session),
+        parentID,
+        ...agentAndModel(session),
+      }
     } catch (error) {
       if (/** @type {any} */ (error)._tag === "Session.NotFoundError") return undefined
       throw error
@@ -101,7 +108,7 @@ export class Opencode2 {
       uri: pathToFileURL(path).href,
       name: basename(path),
     }))
-    const prompt = { sessionID, id, text: offer.texts.join("\n\n"), files }
+    const prompt = { sessionID, id, ...textAndFrame(offer), files }
     const wasBusy = this.#mirror().isBusy(sessionID)
     this.undelivered.set(id, { prompt, body: offer.body })
     await this.context.session.prompt(prompt).catch((/** @type {unknown} */ error) => {

@@ -4,6 +4,7 @@ import { Background } from "../background.js"
 import { Client } from "../client.js"
 import manifest from "../manifest.json" with { type: "json" }
 import { translator } from "./events.js"
+import { MODEL_CALLS, restoreFrames } from "./frames.js"
 import { Opencode2 } from "./host.js"
 import { makeAnswerable } from "./questions.js"
 
@@ -77,6 +78,7 @@ export async function opencode2(context, command) {
     const text = await client.noticeFor(sessionID)
     if (text) system.push({ type: "text", text })
   })
+  for (const name of MODEL_CALLS) await context.session.hook(name, restoreFrames)
   const events = { toast: { schema: { type: "object" } } }
   host.rpc = await context.rpc.register({ id: "afk", methods: {}, events }, {})
 

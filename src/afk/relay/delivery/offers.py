@@ -1,5 +1,7 @@
 """A waiting delivery as a client is given it."""
 
+from pathlib import Path
+
 from afk.protocol import Delivery
 from afk.relay.core import Asks, Sessions, attachments
 from afk.relay.delivery.frame import frame, frame_answers, frame_file
@@ -12,6 +14,9 @@ TITLE_LENGTH = 60
 def offer(pending: Pending, sessions: Sessions, asks: Asks) -> Delivery:
     message, answer = pending.message, pending.answer
     delivery = Delivery(**pending.fields(), texts=[frame(pending)])
+    if message.remark != "unsent":  # that one is not the user's words
+        names = (Path(file.path).name for file in message.files)
+        delivery.shown = "\n".join(filter(None, (message.body, *names))) or None
     if pending.adds_a_message and message.files:
         texts = ((file.path, attachments.text_of(file)) for file in message.files)
         delivery.texts += [frame_file(path, text) for path, text in texts if text]

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
+from afk.protocol import SessionReport
+from afk.relay.letters.authorship import changed_by, touched_nothing
 from afk.relay.letters.privacy import Privacy
 
 TIMEOUT_S = 20
@@ -66,25 +68,32 @@ class Changes:
     patch: str = ""
     hidden: list[str] = field(default_factory=list)  # left out of the patch
     too_large: bool = False
+    sections: list[tuple[str, str]] = field(default_factory=list)  # the patch, by each file's path
 
 
-async def changes(directory: str, privacy: Privacy | None) -> Changes | None:
-    """With no `privacy`, only the list of files. None if git cannot tell."""
+async def changes(
+    directory: str, privacy: Privacy | None, by: SessionReport | None = None
+) -> Changes | None:
+    """With no `privacy`, no patch. With `by`, only its own files. None if git cannot tell."""
+    if by and touched_nothing(by):
+        return Changes([])
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            return await _changes(directory, privacy, Path(scratch, "index"))
+            return await _changes(directory, privacy, by, Path(scratch, "index"))
     except (GitFailed, OSError):
         return None
 
 
-async def _changes(directory: str, privacy: Privacy | None, index: Path) -> Changes:
+async def _changes(
+    directory: str, privacy: Privacy | None, by: SessionReport | None, index: Path
+) -> Changes:
     async def locate(*what: str) -> str:
         """One at a time, as a path may hold a line break."""
         return os.fsdecode(await _git(directory, "rev-parse", *what)).removesuffix("\n")
 
     top, real_index = await locate("--show-toplevel"), await locate("--git-path", "index")
     with suppress(FileNotFoundError):
-        shutil.copy2(Path(directory, real_index), index)
+        await asyncio.to_thread(shutil.copy2, Path(directory, real_index), index)
 
     async def git(*arguments: str) -> bytes:
         """On a copy of the index, where untracked files can be added unseen."""
@@ -98,34 +107,53 @@ async def _changes(directory: str, privacy: Privacy | None, index: Path) -> Chan
         base = await git("hash-object", "-t", "tree", os.devnull)
     diff = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "-M"]
     diff += ["--src-prefix=a/", "--dst-prefix=b/", base.decode().strip()]
-    listed = _NUMSTAT.findall((await git(*diff, "--numstat", "-z")).decode(errors="replace"))
-    found = Changes([_line(new or name, plus, minus) for plus, minus, _, new, name in listed])
-    if privacy and listed:
+    # In threads, as there may be very many files, and each is looked up on disk.
+    files = await asyncio.to_thread(_listed, await git(*diff, "--numstat", "-z"), top, by)
+    found = Changes([file.line for file in files if file.is_wanted])
+    if privacy and found.files:
         patch = await git(*diff)
         found.too_large = len(patch) > MAX_PATCH
         if not found.too_large:
-            names = [[str(Path(top, name)) for name in entry[2:] if name] for entry in listed]
-            _sort_patch(patch.decode(errors="replace"), names, privacy, found)
-            found.hidden = [os.path.relpath(name, top) for name in found.hidden]
+            await asyncio.to_thread(_sort_patch, patch, files, top, privacy, found)
     return found
+
+
+@dataclass
+class _File:
+    names: list[str]  # a renamed file has its old one first
+    line: str
+    is_wanted: bool
+
+
+def _listed(numstat: bytes, top: str, by: SessionReport | None) -> list[_File]:
+    is_wanted, files = changed_by(by, top), []
+    for entry in _NUMSTAT.finditer(numstat.decode(errors="replace")):
+        plus, minus, *given = entry.groups()
+        names = [name for name in given if name]
+        files.append(_File(names, _line(names[-1], plus, minus), is_wanted(names[-1])))
+    return files
 
 
 def _line(name: str, plus: str, minus: str) -> str:
     return name if plus == "-" else f"{name}  +{plus} -{minus}"  # a binary file has no lines
 
 
-def _sort_patch(patch: str, names: list[list[str]], privacy: Privacy, into: Changes) -> None:
-    """Sections come in the order of `names`. A file that changed its type has two in a row."""
-    sections = re.split(r"(?m)^(?=diff --git )", patch)[1:]
+def _sort_patch(
+    patch: bytes, files: list[_File], top: str, privacy: Privacy, into: Changes
+) -> None:
+    """Sections come in the order of `files`. A file that changed its type has two in a row."""
+    sections = re.split(r"(?m)^(?=diff --git )", patch.decode(errors="replace"))[1:]
     by_file = ["".join(same) for _, same in groupby(sections, lambda s: s.partition("\n")[0])]
-    if len(by_file) != len(names):
+    if len(by_file) != len(files):
         raise GitFailed  # the tree changed in between, so names and sections may not match
-    shown = []
-    for section, its_names in zip(by_file, names, strict=True):
+    for section, file in zip(by_file, files, strict=True):
+        if not file.is_wanted:
+            continue
+        paths = [str(Path(top, name)) for name in file.names]
         opening = section.partition("\n")[0].rstrip('"')
-        is_secret = any(map(privacy.hides_file, its_names)) or privacy.hides_file(opening)
+        is_secret = any(map(privacy.hides_file, paths)) or privacy.hides_file(opening)
         if is_secret or privacy.hides_text(section):
-            into.hidden.append(its_names[-1])
+            into.hidden.append(file.names[-1])
         else:
-            shown.append(section)
-    into.patch = "".join(shown)
+            into.sections.append((file.names[-1], section))
+    into.patch = "".join(section for _, section in into.sections)
