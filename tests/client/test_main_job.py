@@ -148,7 +148,7 @@ def test_new_starts_a_session_and_its_confirmation_talks_to_it(world):
     directory = world.directory()
     old = world.session(decision(), directory=directory).run()
     world.home.reply(old.mail("Which database?"), "/new Fix the login page\non Safari")
-    confirmation = world.smtp.wait_for("new session created", str(directory))
+    confirmation = world.smtp.wait_for("new session created", directory.name)
     [new] = [s for s in world.opencode.sessions(directory) if s["id"] != old.id]
     assert new["title"] == "Fix the login page" and new["id"] in confirmation["Subject"]
 

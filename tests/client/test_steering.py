@@ -127,7 +127,7 @@ def test_new_starts_in_another_project(world):
     other = world.directory("blog")
     world.open(other)
     world.session().run().write("/new @blog Fix the feed")
-    world.smtp.wait_for("new session created", str(other))
+    world.smtp.wait_for("new session created", "[blog]")
     [new] = world.opencode.sessions(other)
     [request] = wait_for(lambda: world.model.requests[new["id"]])
     assert "\nFix the feed\n" in "".join(request.texts("user"))

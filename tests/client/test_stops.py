@@ -36,7 +36,7 @@ def test_a_yes_allows_one_command_and_never_the_next(world):
     session = blocked(world, first, second)
     mail = session.mail(made.name)
     assert f"\ncd . && touch {made.name} # note\n" in text_of(mail)
-    assert "touch *" in text_of(mail) and "[shop]" in mail["Subject"]
+    assert "starts with “touch”" in text_of(mail) and "[shop]" in mail["Subject"]
     world.home.reply(mail, "Yes!")
     next_mail = session.mail(not_made.name)
     world.home.reply(mail, "yes")
