@@ -76,7 +76,7 @@ def test_a_letter_is_masked_in_a_copy_that_says_so(tmp_path):
     masked, subject = Masks([]).mail(say := Messages(), letter, KEY)
     assert subject == "ghp_•••" and letter.topic == KEY
     assert masked.model_dump_json().count(RUN) == 1 and masked.choices[0].link == choice.link
-    assert masked.blocks[-1].text == say("sending.masked")
+    assert masked.hint == say("sending.masked")
     assert Path(masked.enclosures[1].path).read_bytes() == b"caf\xe9 " + subject.encode()
     plain = Letter(want="Idle", topic="Done", blocks=[])
     assert Masks([]).mail(say, plain, "Done") == (plain, "Done")

@@ -53,7 +53,7 @@ def test_after_a_refusal_for_size_a_short_form_goes_and_can_be_answered(desk):
         desk, changes=[{"path": "big.txt", "diff": "+line\n" * 10_000, "leftOut": 7_000_000}]
     )
     [mail] = desk.mails() + desk.mails(after=5 * SECOND)
-    assert all(part in text_of(mail) for part in ("make deploy", "big.txt", "59,999", "7,000,000"))
+    assert all(part in text_of(mail) for part in ("make deploy", "big.txt", "60,000", "7,000,000"))
     desk.reply(mail, "yes")
     assert verdicts(desk) == ["once"]
 
@@ -95,7 +95,12 @@ def test_a_bounce_in_plain_words_gives_its_reason():
 def test_text_or_a_path_that_is_hard_to_mail_goes_all_the_same(desk, tmp_path):
     subprocess.run(["git", "init", "-q", project := tmp_path / "two\nlines"], check=True)
     (project / "new.py").write_text("pass\n")
-    desk.report("idle", directory=str(project), lastText="See <http://xn--ib9b.com>")
+    desk.report(
+        "idle",
+        directory=str(project),
+        lastText="See <http://xn--ib9b.com>",
+        edited=[str(project / "new.py")],
+    )
     [mail] = desk.mails(after=HOUR)
     assert "xn--ib9b.com" in text_of(mail, "html") and "new.py" in text_of(mail)
 
