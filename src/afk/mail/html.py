@@ -15,8 +15,8 @@ _PAGE = (
     "max-width:640px;font-family:-apple-system,'Segoe UI',Roboto,'PingFang SC','Noto Sans CJK SC',"
     "sans-serif;font-size:16px;line-height:1.45;overflow-wrap:anywhere;word-break:break-word"
 )
-_BUTTON = "margin:0 0 8px;padding:11px 14px;border-radius:8px;text-decoration:none"
-_IN_A_ROW = "display:inline-block;margin-right:6px;min-width:56px;text-align:center"
+_BUTTON = "display:block;margin:0 0 8px;padding:11px 14px;border-radius:8px;text-decoration:none"
+_IN_A_ROW = "display:inline-block;margin-right:8px;min-width:84px;text-align:center"
 _PRIMARY = "background:#1f6feb;border:1px solid #1f6feb;color:#fff"
 _SECONDARY = "border:1px solid rgba(128,128,128,.6);color:inherit"
 _QUIET = "font-size:13px;opacity:.75"
@@ -38,11 +38,10 @@ def _button(choice: Choice, number: str, link: Link) -> str:
     href = choice.link or link(choice.answer)
     badge = f' <span style="font-size:13px">({escape(choice.badge)})</span>' if choice.badge else ""
     detail = f'<br><span style="{_QUIET}">{escape(choice.detail)}</span>' if choice.detail else ""
-    layout = "display:block" if number else _IN_A_ROW
-    style = f"{_BUTTON};{layout};{_PRIMARY if choice.primary else _SECONDARY}"
+    style = f"{_BUTTON};{_PRIMARY if choice.primary else _SECONDARY}"
     label = f"{number}<b>{escape(choice.label)}</b>{badge}{detail}"
     button = f'<a href="{escape(href)}" style="{style}">{label}</a>'
-    return f"<div>{button}</div>" if number else f"{button} "
+    return f"<div>{button}</div>" if number else f'<div style="{_IN_A_ROW}">{button}</div>'
 
 
 def _block(block: Block, link: Link) -> str:

@@ -22,6 +22,7 @@ _NEAR = 400
 _MAX_FAR_SEARCHES = 200
 
 _NUMBERED = re.compile(r"\d+[.)] ")
+_MARKED = re.compile(r"\d+[.)] |“")
 _LIST_MARK = re.compile(r"(?:o|[a-z][.)]|[ivx]{2,4}[.)])\s++", re.I)
 _KEYLESS = re.compile(r"https?://[\w/.%=?-]*\w|^[?？]+$|^\[\d+\]$", re.A | re.M)
 _COLUMN_GAP = re.compile(r"\S(?: {3}|[│|])")
@@ -273,15 +274,15 @@ class _Matching:
         return True
 
     def _swap_echoes(self, typed: dict[int, str]) -> None:
-        """An option's label typed above the list took the place of its numbered original."""
-        numbered = [index for index in typed if _NUMBERED.match(self.lines[index])]
-        unnumbered = {
+        """A word typed above took the place of its original, which is numbered or in quotes."""
+        marked = [index for index in typed if _MARKED.match(self.lines[index])]
+        unmarked = {
             self.keys[index]: index
-            for index in (self.ends if numbered else ())
-            if not _NUMBERED.match(self.lines[index]) and index not in self.buttons
+            for index in (self.ends if marked else ())
+            if not _MARKED.match(self.lines[index]) and index not in self.buttons
         }
-        for index in numbered:
-            echo = unnumbered.pop(self.keys[index], index)
+        for index in marked:
+            echo = unmarked.pop(self.keys[index], index)
             if echo < index:
                 typed[echo] = typed.pop(index)
 
