@@ -14,6 +14,7 @@ class Provider(NamedTuple):
     # Matches the id that opens the provider's own Authentication-Results headers.
     stamp_id: str | None = None
     stamps_per_mail: int = 1
+    stamps_each_signature: bool = False
     folds_mid_word: bool = False
     imap_user_is_local_part: bool = False
     needs_oauth: bool = False
@@ -78,7 +79,7 @@ PROVIDERS = (
         "Microsoft takes no password, only OAuth2. afk needs a command that prints an access "
         "token, such as oama or mutt_oauth2.py.",
         smtp_port=587,
-        stamp_id="",
+        stamp_id=r"(mx\.microsoft\.com)?",
         needs_oauth=True,
     ),
     Provider(
@@ -90,6 +91,7 @@ PROVIDERS = (
         smtp_port=587,
         stamp_id=r"[a-z-]+\.icloud\.com",
         stamps_per_mail=4,
+        stamps_each_signature=True,
         imap_user_is_local_part=True,
     ),
     Provider(
@@ -130,6 +132,20 @@ PROVIDERS = (
         "Use the mailbox's password, or its third-party client password if you set one.",
     ),
 )
+
+
+SAME_DOMAIN = {"googlemail.com": "gmail.com", "me.com": "icloud.com", "mac.com": "icloud.com"}
+
+
+def mailbox_of(address: str) -> str:
+    """The same for all of a provider's own spellings of one mailbox."""
+    name, _, domain = address.lower().rpartition("@")
+    domain = SAME_DOMAIN.get(domain, domain)
+    return f"{name.replace('.', '') if domain == 'gmail.com' else name}@{domain}"
+
+
+def is_among(address: str, listed: list[str]) -> bool:
+    return mailbox_of(address) in map(mailbox_of, listed)
 
 
 def by_address(address: str) -> Provider | None:

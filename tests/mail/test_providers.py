@@ -4,8 +4,10 @@ import re
 from base64 import b64decode
 from contextlib import closing
 
+import pytest
 from aiosmtpd.smtp import AuthResult
 
+from afk.mail import refusals
 from afk.sandbox.imap import PASSWORD
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import SmtpServer
@@ -165,3 +167,59 @@ def test_a_search_that_the_server_cuts_short_is_continued(home, proxy):
     proxy.on_command = limit
     home.start()
     assert home.waiting() == ["one", "two"]
+
+
+def answer_once(proxy, command, answer, after=0):
+    def refuse(link, line):
+        if command.encode() in line and len(proxy.sent(command)) == after + 1:
+            link.say(line.split()[0] + b" " + answer.encode())
+            return b""
+        return line
+
+    proxy.on_command = refuse
+
+
+@pytest.mark.parametrize(
+    ("command", "answer", "said"),
+    [
+        (" LOGIN ", "NO [ALERT] Too many simultaneous connections. (Failure)", "for now"),
+        (" SELECT ", "BAD User is authenticated but not connected.", "IMAP is switched off"),
+    ],
+)
+def test_a_passing_refusal_is_blamed_on_neither_password_nor_folder(
+    home, proxy, command, answer, said
+):
+    answer_once(proxy, command, answer)
+    home.start()
+    assert said in home.log() and not re.search('password|"folder"', home.log())
+
+
+def test_yahoo_may_refuse_a_password_that_has_worked(home, proxy):
+    answer_once(proxy, " LOGIN ", "NO [AUTHENTICATIONFAILED] LOGIN Invalid credentials", after=1)
+    home.start()
+    proxy.each(lambda link: link.cut())
+    wait_for(lambda: len(proxy.connections) == 3)
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_the_password"),
+    [
+        ("[AUTHENTICATIONFAILED] Invalid credentials (Failure)", True),
+        ("LOGIN failed.", True),
+        ("Login fail. password is incorrect, login frequency limited, or system is busy", True),
+        ("[ALERT] Application-specific password required", True),
+        ("[SERVERBUG] LOGIN Server error - Please try again later", False),
+        ("[ALERT] Account exceeded command or bandwidth limits. (Failure)", False),
+        ("Maximum number of connections from user+IP exceeded", False),
+    ],
+)
+def test_only_a_refusal_of_the_password_counts_as_one(answer, is_the_password):
+    assert refusals.refuses_the_password(answer) == is_the_password
+
+
+def test_proton_bridge_says_no_to_a_search_of_an_empty_inbox(home, proxy):
+    answer_once(proxy, " UID SEARCH ", "NO no such message")
+    home.start()
+    wait_for(lambda: proxy.sent("SEARCH"))
+    round_trip(home)
+    assert len(proxy.connections) == 1

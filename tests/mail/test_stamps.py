@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +18,10 @@ SHAPES = {
     "outlook.com": [
         "spf={r} (sender IP is 192.0.2.1)\r\n smtp.mailfrom={d}; dkim={r} (signature was verified)"
         "\r\n header.d={d};dmarc={r} action=none header.from={d};compauth=pass reason=100"
+    ],
+    "hotmail.com": [
+        "mx.microsoft.com 1; spf={r} (sender IP is 192.0.2.1) smtp.mailfrom={d};\r\n dkim={r}"
+        " header.d={d}; dmarc={r} action=none header.from={d}"
     ],
     "qq.com": ["mx.qq.com; spf={r}(192.0.2.1) smtp.mailfrom=<me@{d}>; dkim=none"],
     "163.com": ["mx19; spf=none smtp.mail=me@{d}; dki\r\n\tm={r} header.i=@{d}"],
@@ -55,7 +61,9 @@ def stamped(mailbox, result="pass", domain="example.org"):
 
 
 def verdict(mailbox, stamps):
-    head = "".join(f"Authentication-Results: {stamp}\r\n" for stamp in stamps)
+    """A stamp may also be another header, with its name."""
+    named = [s if re.match(r"[\w-]+: ", s) else f"Authentication-Results: {s}" for s in stamps]
+    head = "".join(f"{header}\r\n" for header in named)
     headers = Headers(f"{head}From: Me <me@Example.org>\r\n\r\n".encode())
     return doubt(headers, providers.by_address(f"me@{mailbox}"))
 
@@ -113,3 +121,47 @@ def test_echoed_or_broken_text_is_doubt(rest):
 def test_nothing_below_the_providers_refusal_turns_it_into_a_pass(mailbox, noise):
     forged = [f"{stamp}{noise}" for stamp in stamped(mailbox)]
     assert verdict(mailbox, stamped(mailbox, "none") + forged)
+
+
+def test_icloud_stamps_each_signature_and_a_sender_cannot_add_one():
+    bimi, dmarc, good, spf = stamped("icloud.com")
+    _, no_dmarc, bad, no_spf = stamped("icloud.com", "none")
+    other = stamped("icloud.com", domain="relay.test")[2]
+    for signatures in ([good, other], [other, bad, good]):
+        assert verdict("icloud.com", [bimi, no_dmarc, *signatures, no_spf]) is None
+    assert verdict("icloud.com", [bimi, dmarc, spf, good, other]) is None
+    for real in (
+        [bimi, no_dmarc, other, no_spf],
+        [bimi, no_dmarc, no_spf, other],
+        [other, no_dmarc, no_spf],
+    ):
+        for forged in ([good], [good, good], [good, no_spf], [no_spf, good], [bimi, good, good]):
+            assert verdict("icloud.com", real + forged) and verdict("icloud.com", forged + real)
+
+
+def test_opendmarcs_none_leaves_the_same_servers_dkim_pass_and_no_senders():
+    none, passed = "a.test; dmarc=none", "a.test; dkim=pass header.d=example.org"
+    received, signed = "Received: by a.test", "DKIM-Signature: v=1; d=example.org"
+    assert verdict("unknown.test", [none, passed, received]) is None
+    assert (
+        verdict("unknown.test", [received, none, "DKIM-Filter: OpenDKIM", passed, signed]) is None
+    )
+    for forged in (
+        [none, received, passed, signed],
+        [received, none, passed],
+        [received, none, "a.test; spf=pass smtp.mailfrom=example.org", signed],
+        [received, none, "a.test; dkim=fail header.d=example.org", passed, signed],
+        [none, passed.replace("a.test", "b.test"), received],
+        ["a.test; dmarc=fail", passed, received],
+    ):
+        assert verdict("unknown.test", forged), forged
+
+
+@pytest.mark.parametrize("mailbox", ["outlook.com", "hotmail.com", "unknown.test"])
+@pytest.mark.parametrize("server", ["", "mx.microsoft.com 1; "])
+def test_a_365_senders_outgoing_stamp_counts_neither_way(mailbox, server):
+    outgoing = f"{server}dkim=none (message not signed) header.d=none;dmarc=none action=none"
+    passing = [f"{stamped(mailbox)[0]}; dmarc=pass header.from=example.org"]
+    assert verdict(mailbox, [*passing, outgoing]) is None
+    assert verdict(mailbox, [outgoing, *passing]) and verdict(mailbox, [outgoing])
+    assert verdict(mailbox, [*stamped(mailbox, "none"), outgoing, *passing])

@@ -191,7 +191,14 @@ class Config(Login):
     @property
     def sender(self) -> str:
         """The From of afk's mail, and so where replies go."""
-        return self.smtp.user if ADDRESS.fullmatch(self.smtp.user) else self.email
+        return self.email or self._login_address
+
+    @property
+    def _login_address(self) -> str:
+        return self.smtp.user if ADDRESS.fullmatch(self.smtp.user) else ""
+
+    def allows(self, sender: str) -> bool:
+        return providers.is_among(sender, self.allow_list)
 
     @property
     def provider(self) -> providers.Provider | None:
@@ -207,7 +214,7 @@ class Config(Login):
             raise ValueError(f'"{"password" if self.email else "imap.password"}" is missing')
         self.folder = self.folder or "INBOX"
         self.recipient = self.recipient or self.sender
-        owners = {one.lower() for one in (self.recipient, self.sender) if one}
+        owners = {one.lower() for one in (self.recipient, self.sender, self._login_address) if one}
         self.allow_list = self.allow_list or sorted(owners)
         if not self.allow_list:
             raise ValueError('"smtp.user" is missing, or is not an email address')

@@ -16,7 +16,9 @@ class Headers:
         end = re.search(rb"\n\r?\n", raw)
         head = raw[: end.end()] if end else raw
         self._values: dict[str, list[str]] = {}
+        self.names: list[str] = []  # in lower case, from the top
         for name, value in HeaderParser().parsestr(head.decode("utf-8", "replace")).raw_items():
+            self.names.append(name.lower())
             self._values.setdefault(name.lower(), []).append(value)
 
     def __contains__(self, name: str) -> bool:
@@ -60,4 +62,6 @@ def _address(header: str) -> str:
         [group] = parsed.groups
         if group.display_name is None and all(isinstance(d, harmless) for d in parsed.defects):
             return str(group.addresses[0].addr_spec)
-    return ""
+    # A name that should have been quoted, as in `Lee, Sam <…>`, but with no other address in it.
+    only = re.fullmatch(r"([\w.+'=-]+@[\w.-]+)>", address)
+    return only[1] if bracket and only and not re.search("[@<>]", name.replace(only[1], "")) else ""

@@ -16,7 +16,7 @@ from aioimaplib.aioimaplib import CONNECTED, NONAUTH, Command, IMAP4ClientProtoc
 
 from afk import __version__
 from afk.config import Server
-from afk.mail import access, errors
+from afk.mail import access, errors, refusals
 from afk.mail import imap_syntax as syntax
 from afk.mail.errors import MailError, Misconfigured, Rejected
 from afk.mail.imap_syntax import Fetched, Listed, Mailbox
@@ -90,10 +90,6 @@ def _verdict(command: Command) -> str:
     return str(command.response.lines[-1].decode(errors="replace"))
 
 
-def _is_busy(refused: Command) -> bool:
-    return bool(re.match(r"\[(UNAVAILABLE|INUSE|LIMIT|THROTTLED)\]", _verdict(refused)))
-
-
 class Link:
     def __init__(self, server: Server, wire: _Wire, patience_s: float) -> None:
         self._server, self._wire, self._patience_s = server, wire, patience_s
@@ -153,9 +149,11 @@ class Link:
         return command
 
     async def _require(self, name: str, *arguments: str) -> Command:
-        command = await self._run(name, *arguments)
+        return self._accepted(await self._run(name, *arguments))
+
+    def _accepted(self, command: Command) -> Command:
         if command.response.result != "OK":
-            raise MailError(f"{self._server} refused {name}: {_verdict(command)}")
+            raise MailError(f"{self._server} refused {command.name}: {_verdict(command)}")
         return command
 
     async def _learn_capabilities(self, offered: str) -> None:
@@ -192,8 +190,8 @@ class Link:
         else:
             login = await self._run("LOGIN", quoted(server.user), quoted(secret))
         if login.response.result != "OK":
-            if _is_busy(login):
-                raise MailError(f"{server} is busy: {_verdict(login)}")
+            if not refusals.refuses_the_password(_verdict(login)):
+                raise MailError(f"{server} takes no login for now: {_verdict(login)}")
             raise errors.login_refused(server, _verdict(login))
         before = self._capabilities
         await self._learn_capabilities(_text(login))
@@ -211,6 +209,13 @@ class Link:
 
     async def select(self, folder: str) -> Mailbox:
         command = await self._run("SELECT", quoted(syntax.folder_name(folder)))
+        if "authenticated but not connected" in _verdict(command):
+            raise MailError(
+                f"{self._server} took the login, but IMAP is switched off for this account or is "
+                f"being throttled ({_verdict(command)})"
+            )
+        if command.response.result != "OK" and refusals.is_passing(_verdict(command)):
+            raise MailError(f"{self._server} is busy: {_verdict(command)}")
         if command.response.result != "OK":
             raise Misconfigured(f'cannot open the "folder" {folder!r}: {_verdict(command)}')
         self.has_left = False
@@ -256,7 +261,10 @@ class Link:
         uids: set[int] = set()
         last = "*"
         while last:
-            answer = _text(await self._require("UID SEARCH", "UID", f"{after + 1}:{last}", *recent))
+            command = await self._run("UID SEARCH", "UID", f"{after + 1}:{last}", *recent)
+            if command.response.result == "NO" and not self._wire.exists:
+                break  # Proton Bridge has no "*" in an empty folder
+            answer = _text(self._accepted(command))
             uids.update(map(int, " ".join(re.findall(r"(?im)^\* SEARCH([ \d]*)", answer)).split()))
             cut = re.search(r"\[MESSAGELIMIT \d+ (\d+)\]", answer)  # RFC 9738: newest first
             last = str(int(cut[1]) - 1) if cut and int(cut[1]) > after + 1 else ""
@@ -276,7 +284,8 @@ class Link:
         items = f"(UID FLAGS RFC822.SIZE INTERNALDATE BODY.PEEK{section})"
         command = await self._run("UID FETCH", syntax.uid_set(uids), items)
         if command.response.result != "OK":
-            kind = MailError if _is_busy(command) else Rejected
+            is_busy = re.match(r"\[(UNAVAILABLE|INUSE|LIMIT|THROTTLED)\]", _verdict(command))
+            kind = MailError if is_busy else Rejected  # any other may be about one mail
             raise kind(f"{self._server} refused FETCH: {_verdict(command)}")
         self._wire.collector = None  # or it would hold the mail until the next command
         found = syntax.fetched(command.response.lines[:-1], limit)

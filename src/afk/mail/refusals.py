@@ -1,4 +1,4 @@
-"""What a server means by refusing a mail, at once or in a bounce. The code alone does not say."""
+"""What a server means by a refusal or a bounce. The code alone does not say."""
 
 import re
 from typing import Literal, NamedTuple
@@ -34,3 +34,25 @@ def read_bounce(raw: str) -> Bounce:
     telling = (line for line in lines if re.search(r"\b5\d\d\b", line) or cause(line) != "unknown")
     reason = one_line(" ".join(fields) or next(telling, "no reason given"), 300)
     return Bounce(reason, not re.search(r"(?im)^action:\s*(delayed|delivered|relayed)", report))
+
+
+_PASSING = (
+    r"\[(UNAVAILABLE|INUSE|LIMIT|THROTTLED|SERVERBUG)\]|too many (simultaneous |open )?(conn|sess)"
+    r"|maximum number of conn|authenticated but not connected"
+)
+_LATER = r"try again|temporar|throttl|busy|unavailable|bandwidth|frequen|rate limit|server error"
+_NAMES_THE_PASSWORD = r"password|credential|\[AUTHENTICATIONFAILED\]|密码|授权码"
+_FAILED = r"fail|invalid|incorrect|wrong|denied|auth|log ?in|disabled|expired"
+
+
+def is_passing(answer: str) -> bool:
+    """Whether a server says to come back. QQ lists every cause at once, the password among them."""
+    if re.search(_PASSING, answer, re.IGNORECASE):
+        return True
+    says_later, blames = (re.search(one, answer, re.I) for one in (_LATER, _NAMES_THE_PASSWORD))
+    return bool(says_later and not blames)
+
+
+def refuses_the_password(answer: str) -> bool:
+    is_refusal = re.search(f"{_NAMES_THE_PASSWORD}|{_FAILED}", answer, re.IGNORECASE)
+    return bool(is_refusal) and not is_passing(answer)

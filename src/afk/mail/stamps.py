@@ -94,21 +94,73 @@ def _disagree(stamps: list[Stamp], method: str, domain: str) -> bool:
     return len({any(_vouches(r, domain) for r in results) for results in said if results}) > 1
 
 
+def _methods(stamp: Stamp) -> set[str]:
+    return {result.method for result in stamp.results or ()}
+
+
+def _is_outgoing(stamp: Stamp) -> bool:
+    """Microsoft 365 stamps its users' mail as it leaves, unchecked. Incoming mail has SPF too."""
+    said = {(result.method, result.verdict) for result in stamp.results or ()}
+    is_microsofts = stamp.server in ("", "mx.microsoft.com")
+    return is_microsofts and said == {("dkim", "none"), ("dmarc", "none")}
+
+
+def _with_signatures_joined(own: list[Stamp]) -> list[Stamp]:
+    """iCloud gives each signature a stamp. A sender could add one only at the block's edge."""
+    runs: list[list[Stamp]] = []
+    for stamp in own:
+        if runs and _methods(stamp) == _methods(runs[-1][0]) == {"dkim"}:
+            runs[-1].append(stamp)
+        else:
+            runs.append([stamp])
+    is_one_block = len({run[0].server for run in runs}) == len(runs)
+    places = {method: place for place, run in enumerate(runs) for method in _methods(run[0])}
+    inside = range(places.get("dmarc", len(runs)), places.get("spf", 0))
+    joined = []
+    for place, run in enumerate(runs):
+        if len(run) == 1:
+            joined += run
+        elif is_one_block and place in inside:  # any other counts neither way
+            joined.append(Stamp(run[0].server, [r for stamp in run for r in stamp.results or ()]))
+    return joined
+
+
+def _top_block(stamps: list[Stamp], headers: Headers) -> list[Stamp]:
+    """The topmost stamp, and those right below it in which one server gives its other checks."""
+    names = [name for name in headers.names if name not in ("dkim-filter", "dmarc-filter")]
+    first = names.index("authentication-results")
+    # Below the server's own Received, a sender's stamp could stand in the same place. But not
+    # in a signed mail, as the server's check of the signature then comes first.
+    is_above_the_mail = "received" not in names[:first]
+    block = stamps[:1]
+    for name, stamp in zip(names[first + 1 :], stamps[1:], strict=False):
+        checks_a_signature = _methods(stamp) == {"dkim"} and "dkim-signature" in headers
+        is_adjacent = name == "authentication-results" and stamp.server == block[0].server
+        is_new = not any(_methods(stamp) & _methods(above) for above in block)
+        if not (is_adjacent and is_new and (is_above_the_mail or checks_a_signature)):
+            break
+        block.append(stamp)
+    return block
+
+
 def doubt(headers: Headers, provider: Provider | None) -> str | None:
     """Why the provider does not vouch for the sender. None if it does, or stamped nothing."""
     fold = r"\r?\n[ \t]" if provider and provider.folds_mid_word else r"\r?\n"
-    stamps = [_parse(re.sub(fold, "", h)) for h in headers.folded("Authentication-Results")]
-    if not stamps:
+    written = [_parse(re.sub(fold, "", h)) for h in headers.folded("Authentication-Results")]
+    if not written:
         return None
+    stamps = written[:1] + [stamp for stamp in written[1:] if not _is_outgoing(stamp)]
     domain = headers.sender.rpartition("@")[2].lower()
     if provider and provider.stamp_id is not None:
         own = witnesses = [s for s in stamps if re.fullmatch(provider.stamp_id, s.server)]
+        if provider.stamps_each_signature:
+            own = _with_signatures_joined(own)
         # Providers stamp above the sender's headers or below them, so a forged stamp with their
         # id is at one end or the other. Both ends must pass.
         ends = (own[: provider.stamps_per_mail], own[-provider.stamps_per_mail :])
     else:
         own, witnesses = [s for s in stamps if s.server == stamps[0].server], stamps
-        ends = (stamps[:1], stamps[:1])
+        ends = (block := _top_block(written, headers), block)
     if any(stamp.results is None for stamp in own):
         return "the provider's sender check cannot be read"
     if not any(_passes(end, domain) for end in ends):

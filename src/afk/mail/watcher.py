@@ -51,6 +51,7 @@ class Watcher:
 
     async def run(self) -> None:
         backoff = Backoff(self._tuning.backoff_initial_ms, self._tuning.backoff_max_ms)
+        second_chances = 0
         while True:
             started = time.monotonic()
             try:
@@ -59,9 +60,13 @@ class Watcher:
                 known = isinstance(error, AfkError)
                 if self.state in ("watching", "polling"):
                     backoff.reset_after(time.monotonic() - started)
+                    # Yahoo refuses a good password now and then.
+                    second_chances = 1
                 self.state, self.problem = "down", str(error) if known else repr(error)
                 log.warning("mailbox: %s", self.problem, exc_info=not known)
-                self.login_refused = isinstance(error, LoginRefused)
+                self.login_refused = isinstance(error, LoginRefused) and not second_chances
+                if isinstance(error, LoginRefused):
+                    second_chances = 0
                 self._failed_at = time.monotonic()
                 self.settled.set()
                 await asyncio.sleep(backoff.next(slowly=self.login_refused))

@@ -106,6 +106,9 @@ def test_receipts_and_reactions_are_ignored(desk):
         f"{USER}, evil@example.org",
         f"{USER}\r\nFrom: {USER}",
         f"Team: {USER};",
+        f"evil@example.org, Sam <{USER}>",
+        f"Lee, <evil@example.org> <{USER}>",
+        f"Lee, Sam <{USER}> evil@example.org",
         f"{USER}.evil.org",
         "me@",
         "",
@@ -133,6 +136,9 @@ def test_the_owner_is_told_of_another_address_once_an_hour(desk):
     [
         "ME@Example.Test",
         f"J. R. Me <{USER}>",
+        f"Lee, Sam <{USER}>",
+        f"Sam Lee [Work] (phone <{USER}>",
+        f"{USER} <{USER}>",
         f"我 <{USER}>",
         f'"=?gb18030?B?ztI=?=" <{USER}>',
         f"=?utf-8?B?5oiR?=<{USER}>",
@@ -344,3 +350,27 @@ def test_what_lay_in_other_folders_before_afk_first_looked_there_is_not_replayed
     desk.receive(reply_to(mail, "old"), desk.now - DAY, folder="archive")
     desk.receive(reply_to(mail, "new"), folder="archive")
     assert desk.bodies == ["new"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "sender", "is_heard"),
+    [
+        ("sam.lee@gmail.com", "SamLee@googlemail.com", True),
+        ("sam@me.com", "sam@icloud.com", True),
+        ("sam@icloud.com", "sam@mac.com", True),
+        ("sam.lee@icloud.com", "samlee@icloud.com", False),
+        ("sam@outlook.com", "sam@hotmail.com", False),
+    ],
+)
+def test_a_providers_own_spellings_are_one_owner(listed, sender, is_heard):
+    with Desk(recipient=listed) as desk:
+        desk.reply(desk.decision(), "hello", From=sender)
+        assert desk.bodies == ["hello"] * is_heard
+
+
+def test_where_the_login_is_another_address_afk_writes_as_email_and_hears_it():
+    server = {"host": "127.0.0.1", "port": 1, "user": "login@provider.test"}
+    with Desk(imap=server, smtp=server) as desk:
+        mail = desk.decision()
+        desk.reply(mail, "hello")
+        assert (mail["From"], mail["To"], desk.bodies) == (f"afk <{USER}>", USER, ["hello"])

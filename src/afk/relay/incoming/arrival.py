@@ -10,6 +10,7 @@ from afk.mail.headers import Headers
 from afk.mail.imap_syntax import Fetched
 from afk.mail.limits import START_BYTES
 from afk.mail.token import Token, Verifier
+from afk.providers import is_among, mailbox_of
 from afk.relay.core import attachments
 from afk.relay.incoming.words import trimmings
 from afk.store.backlog import key_of
@@ -87,7 +88,7 @@ class Arrival:
     def doubt(self) -> str | None:
         if self.fetched.folder == "junk" and "Authentication-Results" not in self.headers:
             return "it is in Junk, and the provider does not vouch for it"
-        if self.headers.sender.lower() in self.config.token_only and self.fetched.folder != "junk":
+        if self.fetched.folder != "junk" and is_among(self.headers.sender, self.config.token_only):
             return None
         return stamps.doubt(self.headers, self.config.provider)
 
@@ -131,7 +132,7 @@ class Arrival:
 
     @cached_property
     def _learnt(self) -> list[str]:
-        return self._state.facts.trimmings.get(self.headers.sender.lower(), [])
+        return self._state.facts.trimmings.get(mailbox_of(self.headers.sender), [])
 
     @cached_property
     def own_words(self) -> str:

@@ -69,7 +69,7 @@ def not_automatic(mail: Arrival) -> str | None:
 def from_the_owner(mail: Arrival) -> str | None:
     if not mail.headers.sender:
         return "its From is not one clean address"
-    if mail.headers.sender.lower() not in mail.config.allow_list:
+    if not mail.config.allows(mail.headers.sender):
         return 'its sender is not in "allowList"'
     return None
 

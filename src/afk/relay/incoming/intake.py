@@ -12,6 +12,7 @@ from afk.config import Settings
 from afk.errors import StorageError
 from afk.mail import automatic, refusals
 from afk.mail.imap_syntax import Fetched
+from afk.providers import mailbox_of
 from afk.relay.core import Asks, Outbox, Sessions
 from afk.relay.incoming import gates, loops
 from afk.relay.incoming.arrival import Arrival
@@ -161,7 +162,7 @@ class Intake:
         learnt = trimmings.learn(f"{mail.reading.own_words}\n\n{mail.reading.signature}")
         if learnt is not None:
             known = self.state.facts.trimmings
-            self.state.note(trimmings=known | {mail.headers.sender.lower(): learnt})
+            self.state.note(trimmings=known | {mailbox_of(mail.headers.sender): learnt})
 
     def _hear(self, mail: Arrival) -> None:
         self.state.backlog.hear(mail.key, mail.uid, mail.fetched.arrived)
