@@ -11,11 +11,16 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-24.04 # has Dovecot 2.3
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     strategy:
+      fail-fast: false
       matrix:
+        os: [ubuntu-24.04] # has Dovecot 2.3
         python: ["3.11", "3.13"]
+        include:
+          - os: macos-15
+            python: "3.13"
     steps:
       - uses: actions/checkout@v5
         with:

@@ -3,10 +3,13 @@ import subprocess
 from contextlib import closing
 
 import pytest
+from aiosmtpd.smtp import AuthResult
 
 from afk.sandbox.imap import PASSWORD, USER, Pymap
 from afk.sandbox.processes import free_port
+from afk.sandbox.smtp import SmtpServer
 from tests.support.terminal import Terminal
+from tests.support.tls import certificate
 
 FAILING = {"Authentication_Results": "mx.example.test; spf=none"}
 
@@ -41,17 +44,24 @@ def test_at_the_keyboard_from_a_typo_to_a_second_address(fresh):
 
     command = ["sh", "-c", '"$@"; echo "exit $?"; read done', "sh", *fresh.command, "setup"]
     with closing(Terminal(command, fresh.root, fresh.env)) as terminal:
-        answer("Your email address:", "me")
+        terminal.shows("a spare mailbox of its own")
+        answer("mailbox for afk:", "me@outlook.com")
+        terminal.shows("with mail going to me@outlook.com")
+        answer("Use another mailbox for afk? [Y/n]")
+        answer("[Y/n]\nAddress of the mailbox for afk:", "me")
         answer("is not an email address", USER)
         answer("Provider [other]")
         answer("IMAP server [imap.example.test:993]", f"127.0.0.1:{fresh.imap.port}")
         answer("SMTP server", f"127.0.0.1:{fresh.smtp.port}")
+        answer(f"Login name [{USER}]", "nobody")
         answer("Password (hidden):", "mistyped")
-        answer(f"Send afk's mail to [{USER}]")
-        terminal.shows("refused the password")
-        answer(f"Your email address [{USER}]")
+        answer("Send afk's mail to [me@outlook.com]", USER)
+        terminal.shows("refused the password for nobody")
+        assert terminal.screen().count("Logging in") == terminal.screen().count("Fix:") == 1
+        answer(f"mailbox for afk [{USER}]")
         answer(f"IMAP server [127.0.0.1:{fresh.imap.port}]")
         answer(f"SMTP server [127.0.0.1:{fresh.smtp.port}]")
+        answer("Login name [nobody]", USER)
         answer("Password (hidden) [keep]", PASSWORD)
         answer(f"[keep]:\nSend afk's mail to [{USER}]")
         fresh.reply(fresh.smtp.wait_for("test mail"), "hello", **FAILING)
@@ -59,12 +69,19 @@ def test_at_the_keyboard_from_a_typo_to_a_second_address(fresh):
         answer("Did your phone ring", "n")
         answer("another address?")
         answer("Send afk's mail to:", "phone@example.org")
-        fresh.reply(fresh.smtp.wait_for("test mail", count=2), "hello")
-        answer("phone@example.org passed every check")
+        second = fresh.smtp.wait_for("test mail", count=2)
+        fresh.reply(second, "hello", From="stranger@example.org")
+        answer("Allow replies from stranger@example.org? [y/N]", "you wish")
+        answer("Answer y or n")
+        fresh.reply(second, "hello", From="work@example.org")
+        answer("Allow replies from work@example.org?", "y")
+        fresh.reply(fresh.smtp.wait_for("test mail", count=3), "hello", From="work@example.org")
+        answer("work@example.org passed every check")
         terminal.shows("exit 0")
         assert PASSWORD not in terminal.screen() and "mistyped" not in terminal.screen()
     config = written(fresh)
     assert (config["recipient"], config["tokenOnly"]) == ("phone@example.org", [USER])
+    assert set(config["allowList"]) == {USER, "phone@example.org", "work@example.org"}
     assert not fresh.status()["asks"] and not fresh.waiting()
 
 
@@ -74,9 +91,11 @@ def test_flags_do_the_same_and_the_password_stays_out_of_the_config_folder(fresh
     with subprocess.Popen(command, env=fresh.env, **pipes) as setup:
         setup.stdin.write(f"{PASSWORD}\n")
         setup.stdin.close()
+        fresh.reply(fresh.smtp.wait_for("test mail"), "ok", From="work@example.org")
+        assert any("--allow work@example.org" in line for line in setup.stdout)
         fresh.reply(fresh.smtp.wait_for("test mail"), "ok")
         assert "passed every check" in setup.stdout.read()
-    assert setup.returncode == 0
+    assert setup.returncode == 0 and "allowList" not in written(fresh)
     files = [file for file in fresh.config_dir.rglob("*") if file.is_file()]
     assert not any(PASSWORD in file.read_text() for file in files)
     assert (fresh.state_dir / "password").stat().st_mode & 0o777 == 0o600
@@ -96,14 +115,49 @@ def test_a_failure_keeps_what_was_given_and_changes_nothing(fresh):
 
 def test_running_it_again_edits_the_originals_long_form(home):
     home.configure(allowList=[USER], messages={"tool": {"modeOn": "Bye"}})
-    assert home.afk("setup", "--recipient", "phone@example.org", "--no-test").returncode == 0
+    assert (
+        home.afk(
+            "setup", "--recipient", "phone@example.org", "--allow", "work@example.org", "--no-test"
+        ).returncode
+        == 0
+    )
     config = written(home)
-    assert config["allowList"] == [USER, "phone@example.org"] and PASSWORD not in str(config)
+    assert config["allowList"] == [
+        USER,
+        "phone@example.org",
+        "work@example.org",
+    ] and PASSWORD not in str(config)
     assert (config["messages"], config["tuning"]) == (
         home.config["messages"],
         home.config["tuning"],
     )
     assert home.afk("doctor").returncode == 0
+
+
+def test_tls_or_starttls_is_found_in_both_directions(home, tmp_path):
+    context, ca_file = certificate(tmp_path)
+    with closing(SmtpServer(home.imap, tls=context)) as smtp:
+        home.configure(
+            caFile=ca_file, imap={"secure": True}, smtp={"port": smtp.port, "secure": False}
+        )
+        shown = home.afk("setup", "--email", USER, "--no-test").stdout
+    assert "Both logins work" in shown and shown.count("Logging in") == len(smtp.logins) == 1
+    assert (written(home)["imap"]["secure"], written(home)["smtp"]["secure"]) == (False, True)
+
+
+def test_where_microsoft_has_switched_smtp_off_the_fix_is_another_mailbox(home):
+    async def refuse(_server, _arguments):
+        answer = "SmtpClientAuthentication is disabled for the Mailbox."
+        return AuthResult(success=False, handled=False, message=f"535 5.7.139 {answer}")
+
+    with closing(SmtpServer(home.imap)) as smtp:
+        smtp.auth_XOAUTH2 = refuse
+        flags = ["--imap", f"127.0.0.1:{home.imap.port}", "--smtp", f"127.0.0.1:{smtp.port}"]
+        run = home.afk("setup", "--email", "me@outlook.com", *flags, "--token-command", "echo t0k")
+    assert run.returncode == 1
+    assert run.stdout.index("What works: a mailbox at another") < run.stdout.index("Logging in")
+    assert "SMTP failed: Microsoft has switched SMTP off" in run.stdout
+    assert "Fix: Give `afk setup` a mailbox at another provider" in run.stdout
 
 
 BOUNCE = b"""\

@@ -45,7 +45,7 @@ def test_the_machine_is_kept_awake_while_the_user_is_away(home):
     home.env["WAKEPY_FAKE_SUCCESS"] = "1"  # wakepy's own switch for machines with no desktop
     home.start()
     client = home.client("/nowhere/shop", SESSION)
-    home.switch("on")
+    assert "awake" not in home.afk("on").stdout
     becomes("holding")
     client.report(client.session(SESSION, "aborted"))
     assert home.status()["keepAwake"] == "holding"
@@ -55,12 +55,12 @@ def test_the_machine_is_kept_awake_while_the_user_is_away(home):
     becomes("off")
 
 
-def test_status_says_where_it_cannot_be_kept_awake(home):
+def test_afk_on_and_status_say_where_it_cannot_be_kept_awake(home):
     home.env["WAKEPY_FORCE_FAILURE"] = "1"
     home.start()
     home.client("/nowhere/shop", SESSION)
-    home.switch("on")
-    wait_for(lambda: "cannot work" in home.status()["keepAwake"])
+    leaving = home.afk("on")
+    assert leaving.returncode == 0 and "cannot keep this machine awake" in leaving.stdout
     assert "keep awake: cannot work here" in home.afk("status").stdout
 
 

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from contextlib import closing
 
 import pytest
@@ -64,6 +65,21 @@ def test_a_certificate_must_be_trusted_and_name_the_host(log_in, how, tmp_path):
     context, ca_file = certificate(tmp_path, "other.example.test")
     with pytest.raises(Misconfigured, match="not trusted"):
         log_in(**{how: context}, caFile=ca_file)
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="a test must not change the keychain")
+def test_the_systems_certificates_count_unless_a_file_replaces_them(log_in, tmp_path, monkeypatch):
+    context, system_file = certificate(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", system_file)
+    log_in(tls=context)
+    assert len(log_in.passwords) == 1
+    (other := tmp_path / "other").mkdir()
+    with pytest.raises(Misconfigured, match="not trusted"):
+        log_in(tls=context, caFile=certificate(other)[1])
+    context, system_file = certificate(other, "other.example.test")
+    monkeypatch.setenv("SSL_CERT_FILE", system_file)
+    with pytest.raises(Misconfigured, match="mismatch"):
+        log_in(tls=context)
 
 
 def test_beyond_loopback_no_password_goes_in_clear_text(log_in, monkeypatch):

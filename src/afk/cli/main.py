@@ -28,6 +28,7 @@ def _setup_flags(setup: argparse.ArgumentParser) -> None:
     for flag, value, explained in (
         ("--email", "ADDRESS", "the mailbox that afk uses"),
         ("--recipient", "ADDRESS", "where its mail goes (default: the same address)"),
+        ("--allow", "ADDRESS", "another address of yours whose replies count"),
         ("--password-stdin", None, "read the password from standard input"),
         ("--password-command", "COMMAND", "a shell command that prints the password"),
         ("--token-command", "COMMAND", "a shell command that prints an OAuth2 token"),

@@ -101,7 +101,7 @@ class Service:
         while True:
             await asyncio.sleep(1)
             try:
-                self._keep_awake()
+                self.keep_awake()
                 self._pass_on_mailbox_state()
                 self.refresh()
                 if await self._upgrade.is_ready() and not self._sending.locked():
@@ -120,7 +120,7 @@ class Service:
             except Exception:
                 log.exception("tending the background servers failed")
 
-    def _keep_awake(self) -> None:
+    def keep_awake(self) -> None:
         config = self.settings.config
         if not (config and config.keep_awake and self.relay.away.is_anywhere):
             self._awake_until = 0

@@ -98,14 +98,17 @@ async def obstacles(service: Service) -> list[str]:
 
 async def farewell(service: Service) -> tuple[str, bool]:
     """What to tell a user who is leaving, and whether all is well."""
-    found = await obstacles(service)
+    service.refresh()
+    service.keep_awake()
+    found, may_sleep = await asyncio.gather(obstacles(service), service.awake.fails(CHECK_S))
     say, config = service.settings.text, service.settings.config
+    about_sleep = [say("switch.maySleep")] if may_sleep else []
     if found or not config:
         lines = [say("switch.onButBroken"), *(f"- {one}" for one in found), say("switch.seeDoctor")]
-        return "\n".join(lines), False
+        return "\n".join(lines + about_sleep), False
     lines = [say("switch.on", recipient=config.recipient, mailbox=config.imap.user)]
     if service.watcher and service.watcher.state == "polling":
         lines.append(say("switch.polling", seconds=f"{config.tuning.poll_ms / 1000:g}"))
     if not (service.streams.named or paths.plugin_file().exists()):
         lines.append(say("switch.noPlugin"))
-    return "\n".join(lines), True
+    return "\n".join(lines + about_sleep), True

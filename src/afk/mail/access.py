@@ -18,7 +18,11 @@ COMMAND_TIMEOUT_S = 60  # a keychain may ask the user first
 
 @lru_cache(maxsize=2)
 def _context(ca_file: Path | None, _fingerprint: object) -> ssl.SSLContext:
-    try:
+    if not ca_file:
+        import truststore  # on macOS it loads system frameworks, so only when needed
+
+        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:  # not truststore, which would trust the system's certificates as well
         return ssl.create_default_context(cafile=ca_file)
     except OSError as error:
         raise Misconfigured(f'"caFile" {ca_file}: {error.strerror}') from None

@@ -22,6 +22,10 @@ class LoginRefused(Misconfigured):
     """Trying again too soon may lock the account."""
 
 
+class SmtpSwitchedOff(LoginRefused):
+    """Microsoft lets no program send from this mailbox, whatever its password or token."""
+
+
 class Rejected(MailError):
     """The server will not take, or give, this one mail for now. Others may still go."""
 
@@ -45,6 +49,13 @@ def no_starttls(server: Server) -> Misconfigured:
     return Misconfigured(
         f"{server} offers no STARTTLS, and afk sends no password in clear text; "
         'use its TLS port with "secure": true'
+    )
+
+
+def smtp_switched_off(server: Server, answer: str) -> SmtpSwitchedOff:
+    return SmtpSwitchedOff(
+        f"Microsoft has switched SMTP off for {server.user}, and no password or token helps; "
+        f"afk needs another mailbox to send from ({server} says {answer})"
     )
 
 

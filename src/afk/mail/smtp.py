@@ -27,6 +27,8 @@ def _explained(server: Server, secret: str, sending: bool) -> Iterator[None]:
         answer = access.scrub(f"{error.code} {error.message}", server, secret)
         if error.code < 500:
             raise (Rejected if sending else MailError)(f"{server} says {answer}") from None
+        if "smtpclientauthentication is disabled" in answer.lower():
+            raise errors.smtp_switched_off(server, answer) from None
         if isinstance(error, aiosmtplib.SMTPAuthenticationError):
             raise errors.login_refused(server, answer) from None
         about_the_mail = sending and error.code != AUTHENTICATION_REQUIRED

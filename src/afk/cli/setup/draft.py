@@ -78,6 +78,15 @@ class Draft:
         if self.keys.get("allowList"):
             self.add_to("allowList", recipient)
 
+    def set_user(self, user: str) -> None:
+        for name in SERVERS:
+            self.server(name)["user"] = user
+
+    def allow(self, text: str) -> None:
+        # A list replaces the default owners, so it must name them too.
+        for one in (*self.resolve().allow_list, checked_address(text)):
+            self.add_to("allowList", one)
+
     def add_to(self, key: str, one: str) -> None:
         listed = self.keys.get(key) or []
         listed = listed.split(",") if isinstance(listed, str) else listed

@@ -13,6 +13,13 @@ from afk.config.model import checked_file
 from afk.errors import AfkError
 
 HOSTS_OF_DOMAINS = {p.name.split()[0].lower(): p for p in reversed(providers.PROVIDERS)}
+TWO_ADDRESSES = """\
+afk works best with a spare mailbox of its own, which writes to your usual address.
+One address for both works too, but many phones stay silent for mail from yourself."""
+ABOUT_MICROSOFT = """\
+Microsoft takes no password, and often lets no program send mail, even with a token.
+What works: a mailbox at another provider for afk, with mail going to {email}."""
+YES, NO = ("y", "yes", "是", "是的"), ("n", "no", "否", "不")
 
 
 def _typed(prompt: str, hidden: bool = False) -> str:
@@ -33,8 +40,11 @@ def ask(question: str, default: str, use: Callable[[str], object]) -> None:
 
 
 def confirm(question: str, default: bool) -> bool:
-    typed = _typed(f"{question} [{'Y/n' if default else 'y/N'}] ").lower()
-    return typed.startswith(("y", "是")) if typed else default
+    while typed := _typed(f"{question} [{'Y/n' if default else 'y/N'}] ").lower():
+        if typed in YES + NO:
+            return typed in YES
+        print("  Answer y or n.")
+    return default
 
 
 def _set_provider(draft: Draft, name: str) -> None:
@@ -64,9 +74,33 @@ def _ask_for_servers(draft: Draft) -> None:
         ask(f"{name.upper()} server", f"{host}:{port}", partial(draft.set_server, name))
 
 
-def _ask_for_secret(draft: Draft) -> None:
+def _ask_for_login_name(draft: Draft) -> None:
+    if draft.provider and draft.provider.name == "iCloud":
+        print("iCloud wants your own @icloud.com address here, not the custom domain's.")
+    current = str(draft.server("imap").get("user") or draft.email)
+    ask("Login name", current, lambda user: draft.set_user(user) if user != current else None)
+
+
+def _is_microsoft(draft: Draft) -> bool:
+    return bool(draft.provider and draft.provider.name == "Microsoft")
+
+
+def _ask_for_mailbox(draft: Draft, default: str) -> None:
+    ask("Address of the mailbox for afk", default, draft.set_email)
+    if not (draft.provider or draft.has("host")):
+        print(f"Who hosts that mailbox? {', '.join(sorted(HOSTS_OF_DOMAINS))}, or other.")
+        ask("Provider", "other", partial(_set_provider, draft))
+    if _is_microsoft(draft):
+        print(ABOUT_MICROSOFT.format(email=draft.email))
+        if confirm("Use another mailbox for afk?", not draft.has("tokenCommand")):
+            usual = str(draft.keys.get("recipient") or draft.email)
+            _ask_for_mailbox(draft, "")
+            draft.set_recipient(usual)
+
+
+def _ask_for_secret(draft: Draft, explain: bool) -> None:
     provider, can_keep = draft.provider, draft.has(*SECRETS)
-    if provider:
+    if provider and explain:
         print(provider.password_help)
     oauth = bool(provider and provider.needs_oauth)
     prompt = "Command that prints the token" if oauth else "Password (hidden)"
@@ -77,14 +111,16 @@ def _ask_for_secret(draft: Draft) -> None:
         draft.set_secret("tokenCommand" if oauth else "password", typed)
 
 
-def from_keyboard(draft: Draft, servers_failed: bool) -> None:
-    ask("Your email address", draft.email, draft.set_email)
-    if not (draft.provider or draft.has("host")):
-        print(f"Who hosts that mailbox? {', '.join(sorted(HOSTS_OF_DOMAINS))}, or other.")
-        ask("Provider", "other", partial(_set_provider, draft))
+def from_keyboard(draft: Draft, servers_failed: bool, again: bool = False) -> None:
+    explained = draft.provider if again else None
+    if not again:
+        print(TWO_ADDRESSES)
+    _ask_for_mailbox(draft, draft.email)
     if servers_failed or not draft.provider:
         _ask_for_servers(draft)
-    _ask_for_secret(draft)
+    if not providers.by_address(draft.email):  # only at a domain of one's own can it differ
+        _ask_for_login_name(draft)
+    _ask_for_secret(draft, explain=draft.provider != explained)
     if servers_failed or (draft.provider and draft.provider.needs_ca_file):
         question = "Certificate file, if the server has its own"
         ask(question, str(draft.keys.get("caFile", "")), partial(_set_ca_file, draft))
@@ -97,7 +133,7 @@ def from_flags(draft: Draft, flags: Namespace) -> None:
         "provider": partial(_set_provider, draft),
         "imap": partial(draft.set_server, "imap"),
         "smtp": partial(draft.set_server, "smtp"),
-        "user": lambda user: [draft.server(name).update(user=user) for name in SERVERS],
+        "user": draft.set_user,
         "recipient": draft.set_recipient,
         "password_command": partial(draft.set_secret, "passwordCommand"),
         "token_command": partial(draft.set_secret, "tokenCommand"),
@@ -109,3 +145,7 @@ def from_flags(draft: Draft, flags: Namespace) -> None:
             use(value)
     if flags.password_stdin:
         draft.set_secret("password", _typed("", hidden=True))
+    if _is_microsoft(draft):
+        print(ABOUT_MICROSOFT.format(email=draft.email))
+    if flags.allow:
+        draft.allow(flags.allow)

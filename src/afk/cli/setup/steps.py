@@ -1,13 +1,15 @@
 """Log in, save, install, and one real round trip."""
 
+import shlex
 from argparse import Namespace
+from functools import partial
 
 from afk import paths
 from afk.cli import install, logins, round_trip
 from afk.cli.setup import interview
-from afk.cli.setup.draft import SERVERS, Draft
+from afk.cli.setup.draft import SERVERS, Draft, checked_address
 from afk.errors import AfkError, ConfigError
-from afk.mail.errors import LoginRefused, NotTls
+from afk.mail.errors import LoginRefused
 
 NO_BEARING_ON_PROMPTS = {"command", "module", "no_test", "wait"}
 
@@ -20,14 +22,17 @@ def _failures(draft: Draft) -> list[AfkError]:
         print(wrong)
         return [wrong]
     print(f"Logging in to {config.imap} and {config.smtp} ...", flush=True)
+    for name in SERVERS:
+        server = getattr(config, name)
+        if (secure := logins.opens_with_tls(server)) not in (None, server.secure):
+            # False is as safe: beyond this machine, STARTTLS is then required.
+            server.secure = draft.server(name)["secure"] = secure
     found = logins.attempt(config)
     errors = {name: error for name in SERVERS if (error := getattr(found, name))}
-    if clear := [name for name, error in errors.items() if isinstance(error, NotTls)]:
-        for name in clear:  # as safe: beyond this machine, STARTTLS is then required
-            draft.server(name)["secure"] = False
-        return _failures(draft)
     for name, error in errors.items():
-        print(f"{name.upper()} failed: {error}\n  Fix: {logins.fix(error, config)}")
+        print(f"{name.upper()} failed: {error}")
+    for fix in dict.fromkeys(logins.fix(error, config) for error in errors.values()):
+        print(f"  Fix: {fix}")
     if not (errors or found.can_idle):
         print(f"That server has no IDLE, so afk polls every {config.tuning.poll_ms / 1000:g} s.")
     return list(errors.values())
@@ -45,16 +50,37 @@ def _log_in(draft: Draft, flags: Namespace, prompts: bool) -> None:
         interview.from_keyboard(draft, servers_failed=False)
         while failures := _failures(draft):
             print("Let's try again. Enter keeps an answer; Ctrl-C leaves, and keeps them all.")
-            interview.from_keyboard(draft, not all(isinstance(f, LoginRefused) for f in failures))
+            servers_failed = not all(isinstance(f, LoginRefused) for f in failures)
+            interview.from_keyboard(draft, servers_failed, again=True)
     except BaseException:
         if draft.email:
             draft.keep()
         raise
 
 
-def _test(draft: Draft, flags: Namespace, prompts: bool) -> bool:
+def _offer_to_allow(draft: Draft, prompts: bool, sender: str) -> bool:
     try:
-        answer = round_trip.run(draft.resolve().recipient, flags.wait)
+        sender = checked_address(sender)
+    except AfkError:
+        return False
+    if not prompts:
+        print(f"If that address is yours, add --allow {shlex.quote(sender)}.", flush=True)
+        return False
+    print("Say yes only if that address is yours: its replies could run commands here.")
+    if not interview.confirm(f"Allow replies from {sender}?", False):
+        return False
+    draft.allow(sender)
+    draft.save()
+    print(f"{sender} is allowed. Please answer one more test mail from there.")
+    return True
+
+
+def _test(draft: Draft, flags: Namespace, prompts: bool) -> bool:
+    offer = partial(_offer_to_allow, draft, prompts)
+    try:
+        answer = round_trip.run(draft.resolve().recipient, flags.wait, offer)
+    except round_trip.SenderAllowed:
+        return _test(draft, flags, prompts)
     except round_trip.Undelivered as error:
         print(f"Failed: {error}\nFix: {round_trip.UNDELIVERED_FIX}")
         return False
