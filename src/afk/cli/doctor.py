@@ -43,7 +43,7 @@ def _privacy(config: Config) -> Iterator[Finding]:
 
 
 def _mail(config: Config) -> Iterator[Finding]:
-    if config.recipient.lower() not in config.allow_list:
+    if not config.allows(config.recipient):
         detail = f"replies from {config.recipient} would be ignored"
         yield Finding("warn", "config", detail, 'Add that address to "allowList".')
     found = logins.attempt(config)

@@ -91,7 +91,7 @@ async def obstacles(service: Service) -> list[str]:
     found = list(dict.fromkeys([*problems(service), sending]))
     if watcher.state == "connecting":
         found.append(f"{config.imap} has not answered yet")
-    if config.recipient.lower() not in config.allow_list:
+    if not config.allows(config.recipient):
         found.append(f'"allowList" lacks {config.recipient}, so replies from there are ignored')
     return [problem for problem in found if problem]
 

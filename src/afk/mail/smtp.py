@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 import aiosmtplib
 
 from afk.config import Config, Server
-from afk.mail import access, errors
+from afk.mail import access, errors, refusals
 from afk.mail.errors import MailError, Misconfigured, Rejected
 
 TIMEOUT_S = 30
@@ -25,7 +25,7 @@ def _explained(server: Server, secret: str, sending: bool) -> Iterator[None]:
             raise error.recipients[0] from None
     except aiosmtplib.SMTPResponseException as error:
         answer = access.scrub(f"{error.code} {error.message}", server, secret)
-        if error.code < 500:
+        if error.code < 500 or (not sending and refusals.is_passing(answer)):
             raise (Rejected if sending else MailError)(f"{server} says {answer}") from None
         if "smtpclientauthentication is disabled" in answer.lower():
             raise errors.smtp_switched_off(server, answer) from None
