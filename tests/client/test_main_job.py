@@ -62,7 +62,7 @@ def test_commands_switch_the_mode_without_a_model_call(world):
     for command, mode in (("back", "off"), ("afk", "on")):
         session.command(command)
         assert world.home.call("GET", "/mode")["mode"] == mode
-    assert not session.requests and not session.messages()
+    assert not session.requests and not any(message["text"] for message in session.messages())
 
 
 def test_at_the_screen_nothing_is_mailed_or_added_but_replies_arrive(world):

@@ -69,7 +69,7 @@ export class Client {
    * @param {Offer} offer
    */
   #lineUp(offer) {
-    const deliver = () => this.#inTurn(() => this.#deliver(offer))
+    const deliver = () => this.inTurn(() => this.#deliver(offer))
     if (offer.command && offer.command !== "steer") return void deliver()
     const isDue = () => !offer.steer || offer.interrupt || this.#host.canSteer(offer)
     const ahead = this.#lines.get(offer.sessionID) ?? Promise.resolve()
@@ -77,7 +77,7 @@ export class Client {
   }
 
   /** One job at a time, so that replies keep their order. @param {() => Promise<unknown>} job */
-  #inTurn(job) {
+  inTurn(job) {
     // The daemon offers again whatever was not acked.
     this.#work = this.#work.then(job).catch(() => {})
     return this.#work
@@ -142,7 +142,7 @@ export class Client {
 
   /** A reply that was stored during a turn may have missed it. @param {string} sessionID */
   wakeLater(sessionID) {
-    this.#inTurn(() => this.#host.wake(sessionID))
+    this.inTurn(() => this.#host.wake(sessionID))
   }
 
   /** What the system prompt gains. Subagents cannot use the tools. @param {string} sessionID */

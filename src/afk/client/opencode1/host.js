@@ -1,5 +1,6 @@
 // What afk does in opencode 1.
 
+import { randomUUID } from "node:crypto"
 import { basename } from "node:path"
 import { pathToFileURL } from "node:url"
 import { toastOf } from "../toast.js"
@@ -22,6 +23,8 @@ const RECENT_MESSAGES = 50
 /** Enough to see past a few switches and replies to the last turn's end. */
 const LATEST_MESSAGES = 10
 const COMPACTION_START_MS = 10_000
+const NOTE_HOLD_MS = 120_000
+const NOTE = messageID({ key: "note_" })
 
 /** A user's message has a `summary` too, of its diffs. @param {any} message */
 const isSummary = (message) => message?.summary === true
@@ -191,8 +194,10 @@ export class Opencode1 {
   async wake(id) {
     if (this.#mirror().isBusy(id) || !this.#unanswered.delete(id)) return
     const recent = await this.#lastMessages(id, LATEST_MESSAGES)
-    // A switch has no parts, and asks for no answer.
-    const last = recent.findLast(({ info, parts }) => info.role !== "user" || parts.length)
+    // A switch, which has no parts, and a note ask for no answer.
+    const last = recent.findLast(
+      ({ info, parts }) => info.role !== "user" || (parts.length && !info.id.startsWith(NOTE)),
+    )
     if (last?.info.role !== "user") return
     await this.#dropFailedCompaction(id, recent)
     const { since } = this.#mirror().get(id)
@@ -252,6 +257,33 @@ export class Opencode1 {
   /** @param {string} id */
   async abort(id) {
     await this.#call("post", `/session/${id}/abort`)
+  }
+
+  /**
+   * The web front end has no toasts, so this goes in the transcript, hidden from the model.
+   * @param {string} id @param {string} text
+   */
+  async showNote(id, text) {
+    // A turn in its last step would go on to answer it.
+    const isSafe = () => !this.#mirror().mayBeInLastStep(id)
+    await until(isSafe, NOTE_HOLD_MS)
+    const { revert } = await this.#call("get", `/session/${id}`)
+    const note = { noReply: true, parts: [{ type: "text", text, ignored: true }] }
+    const body = { ...(await this.#settingsOf(id)), ...note, messageID: NOTE + randomUUID() }
+    // A new message would also make an undo final.
+    if (isSafe() && !revert) await this.#call("post", `/session/${id}/message`, { body })
+  }
+
+  /**
+   * After a command the web front end shows "working" until it hears of an idle. Only an abort
+   * announces one, and it would also end subagents in the background.
+   * @param {string} id
+   */
+  async announceIdle(id) {
+    /** @type {{id: string}[]} */
+    const children = await this.#call("get", `/session/${id}/children`)
+    const busy = await this.#call("get", "/session/status")
+    if (![{ id }, ...children].some((session) => session.id in busy)) await this.abort(id)
   }
 
   /** @param {string} message @param {boolean} well */

@@ -6,6 +6,10 @@ import manifest from "../manifest.json" with { type: "json" }
 import { isOurMessage } from "../turns.js"
 import { translator } from "./events.js"
 import { Opencode1 } from "./host.js"
+import { commandResponse } from "./response.js"
+
+/** A hook is not told which front end called it, and opencode's own TUI runs neither of these. */
+const SERVES_WEB = ["web", "serve"].includes(process.argv[2] ?? "")
 
 /** @param {any} input @param {string[]} command */
 export function opencode1(input, command) {
@@ -18,6 +22,14 @@ export function opencode1(input, command) {
   })
   const tools = new Map(Object.entries(manifest.tools))
   const commands = new Map(Object.entries(manifest.commands))
+
+  /** @param {string} id @param {string} message */
+  async function confirm(id, message) {
+    // In line with replies, and before the command returns, so that no new turn is aborted.
+    await client.inTurn(() => host.announceIdle(id))
+    const shown = host.showNote(id, message).catch(() => {})
+    if (!client.mirror.isBusy(id)) await shown
+  }
 
   /** @type {Record<string, (input: any, output: any) => Promise<void>>} */
   const hooks = {
@@ -33,12 +45,15 @@ export function opencode1(input, command) {
 
     "shell.env": async (_, { env }) => background.hideFromShell(env),
 
-    async "command.execute.before"({ command: name }) {
+    async "command.execute.before"({ command: name, sessionID }) {
       const mode = commands.get(name)?.mode
       if (!mode) return
       const { message, well } = await client.switchMode(mode)
       await host.toast(message, well)
-      throw new Error(message) // the only way to keep the template from the model
+      // Only a throw keeps the template from the model.
+      if (!SERVES_WEB) throw new Error(message)
+      if (well) await confirm(sessionID, message)
+      throw commandResponse(message, well)
     },
 
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
