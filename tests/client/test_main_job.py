@@ -73,9 +73,9 @@ def test_at_the_screen_nothing_is_mailed_or_added_but_replies_arrive(world):
     session.run()
     assert "away from the keyboard" not in "".join(session.requests[-1].texts("system"))
     assert [result[:19] for result in session.results()] == ["Email mode is off —"] * 2
+    assert len(session.mails()) == 1
     session.write("still here")
     session.hears("still here")
-    assert len(session.mails()) == 1
 
 
 def test_an_agent_that_switches_the_mode_off_causes_a_last_mail(world):
