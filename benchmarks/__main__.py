@@ -7,6 +7,7 @@ from functools import partial
 
 from benchmarks.commands import commands
 from benchmarks.mailbox import burst, catch_up, flood, latency, long_replies, silent_link, start
+from benchmarks.outgoing import many_files, prompts
 from benchmarks.plugin import plugin
 from benchmarks.rig import Rig, install
 from tests.support.dovecot import Dovecot
@@ -14,7 +15,7 @@ from tests.support.dovecot import Dovecot
 ALL = {
     f.__name__: f
     for f in (latency, catch_up, flood, burst, start, silent_link, long_replies, commands, plugin)
-}
+} | {f.__name__: f for f in (prompts, many_files)}
 
 if unknown := set(sys.argv[1:]) - set(ALL):
     sys.exit(f"unknown: {', '.join(unknown)}. There are: {', '.join(ALL)}")

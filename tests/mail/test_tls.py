@@ -19,13 +19,11 @@ def log_in(request, imap):
     """Starts a server and logs in to it. `passwords` is what the server got to see."""
 
     async def connect(config):
-        link = (
-            imap_link.connect(config.imap, 5)
-            if request.param == "imap"
-            else smtp_link.connect(config)
-        )
-        async with link:
-            pass
+        if request.param == "smtp":
+            await smtp_link.check(config)
+        else:
+            async with imap_link.connect(config.imap, 5):
+                pass
 
     def attempt(tls=None, starttls=None, **keys):
         if request.param == "imap":

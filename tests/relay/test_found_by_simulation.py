@@ -85,3 +85,17 @@ def test_a_full_disk_keeps_a_reply_in_the_mailbox_that_was_being_given_back(desk
         pytest.raises(StorageError),
     ):
         desk.reply(mail, "take B")
+
+
+def test_unread_text_comes_back_when_a_second_opencode_finishes_a_stop(desk):
+    desk.report()
+    mail = desk.decision()
+    desk.reply(mail, "take B")
+    desk.take("1")
+    desk.reply(mail, "/stop")
+    assert desk.claim("2")
+    desk.relay.clients.leave(desk.client)
+    desk.client = desk.connect("restarted")
+    desk.mails(after=5 * MINUTE)
+    desk.take("2")
+    assert [told for told in desk.mails() if "take B" in text_of(told)]

@@ -31,8 +31,7 @@ async def _try(config: Config) -> Logins:
 
     async def try_smtp() -> None:
         try:
-            async with smtp.connect(config):
-                pass
+            await smtp.check(config)
         except MailError as error:
             found.smtp = error
 

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from afk import clock
 from afk.config import Config
@@ -27,6 +28,7 @@ class Postman:
         self._outbox, self._sending, self._lock = outbox, sending, lock
         self._has_news = asyncio.Event()
         self._known: set[str] = set()
+        self._connection = smtp.Connection()
         self.switch_to(config)
 
     def switch_to(self, config: Config) -> None:
@@ -46,21 +48,27 @@ class Postman:
         self._has_news.set()
 
     async def run(self) -> None:
-        while True:
-            self._has_news.clear()
-            async with self._lock:
-                pause = await self._round()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(pause):
-                    await self._has_news.wait()
+        try:
+            while True:
+                async with self._lock:
+                    pause = await self._round()
+                await self._wait_for_news(pause)
+                await self._connection.close_if_unused()
+        finally:
+            self._connection.drop()
+
+    async def _wait_for_news(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._has_news.wait()
 
     async def _round(self) -> float:
         """How long to wait before the next."""
         try:
             try:
-                next_try_at = await self._send_all()
+                pause = await self._send_all()
                 self._backoff.reset()
-                return min((next_try_at - clock.now()) / 1000, LONGEST_WAIT_S)
+                return pause
             except MailError as error:
                 log.warning("sending: %s", error)
                 for key in self._sending.due()[0]:
@@ -69,46 +77,66 @@ class Postman:
             log.error("sending: %s", error, exc_info=not isinstance(error, AfkError))
         return max(self._refused_until - time.monotonic(), 0) or self._backoff.next()
 
-    async def _send_all(self) -> int:
-        keys, next_try_at = self._sending.due()
-        if keys:
-            async with self._connection() as send:
-                while keys:
-                    for key in keys:
-                        await self._send(send, key)
-                    keys, next_try_at = self._sending.due()
-        return next_try_at
+    async def _send_all(self) -> float:
+        """Each session's mail keeps its order, and none waits for another session's diff."""
+        underway: set[str] = set()
+        turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    @asynccontextmanager
-    async def _connection(self) -> AsyncIterator[smtp.Send]:
+        async def carry(key: str) -> None:
+            async with turns[self._sending.session_of(key)]:
+                await self._send(key)
+            underway.remove(key)
+            if not underway:
+                self.wake()
+
+        try:
+            async with asyncio.TaskGroup() as carriers:  # a broken link ends them all
+                while True:
+                    self._has_news.clear()
+                    keys, next_try_at = self._sending.due()
+                    for key in (key for key in keys if key not in underway):
+                        underway.add(key)
+                        carriers.create_task(carry(key))
+                    pause = min((next_try_at - clock.now()) / 1000, LONGEST_WAIT_S)
+                    if not underway:
+                        break
+                    await self._wait_for_news(pause)
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return pause
+
+    @contextmanager
+    def _unless_login_was_refused(self, config: Config) -> Iterator[None]:
         if self._refusal and time.monotonic() < self._refused_until:
             raise self._refusal
-        config = self._config
         try:
-            async with smtp.connect(config) as send:
-                yield send
+            yield
         except LoginRefused as error:
             if config is self._config:
                 self._refusal = error
                 self._refused_until = time.monotonic() + self._backoff.next(slowly=True)
             raise
 
-    async def _send(self, send: smtp.Send, key: str) -> None:
-        if not (mail := await self._sending.build(key, self._config)):
-            return
-        try:
-            await send(mail)
-        except Rejected as error:
-            log.warning("sending mail %s: %s", key, error)
-            self._sending.failed(key, error)
-        else:
-            self._sending.went(key)
+    async def _send(self, key: str) -> None:
+        config = self._config
+        with self._unless_login_was_refused(config):
+            await self._connection.open(config)  # first, so that an outage costs no diffs
+            if not (mail := await self._sending.build(key, config)):
+                return
+            try:
+                await self._connection.send(config, mail)
+            except Rejected as error:
+                log.warning("sending mail %s: %s", key, error)
+                self._sending.failed(key, error)
+            else:
+                self._sending.went(key)
 
     async def check(self) -> str:
         """What keeps mail from going, found by logging in. Empty if nothing does."""
         try:
-            async with self._connection():
-                self._sending.problem = ""
+            with self._unless_login_was_refused(self._config):
+                await smtp.check(self._config)
+            self._sending.problem = ""
         except MailError as error:
             self._sending.problem = str(error)
         return self._sending.problem

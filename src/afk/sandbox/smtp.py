@@ -8,6 +8,7 @@ import warnings
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from typing import Any
+from weakref import WeakSet
 
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope
 
@@ -28,12 +29,18 @@ class SmtpServer:
         self.logins: list[bytes] = []
         self._mailbox, self._tls = mailbox, tls
         self._options = {"authenticator": self._authenticate, "auth_require_tls": False} | more
+        self._connections: WeakSet[SMTP] = WeakSet()
         self.open()
+
+    def _new_connection(self) -> SMTP:
+        connection = SMTP(self, hostname="sandbox", **self._options)  # type: ignore[arg-type]
+        self._connections.add(connection)
+        return connection
 
     def open(self) -> None:
         async def listen() -> asyncio.Server:
             return await asyncio.get_running_loop().create_server(
-                lambda: SMTP(self, hostname="sandbox", **self._options),  # type: ignore[arg-type]
+                self._new_connection,
                 "127.0.0.1",
                 self.port,
                 ssl=self._tls,
@@ -44,6 +51,9 @@ class SmtpServer:
     def close(self) -> None:
         async def stop() -> None:
             self._server.close()
+            for connection in self._connections:
+                if connection.transport:
+                    connection.transport.close()
 
         in_background(stop())
 

@@ -113,8 +113,14 @@ class Dispatch:
         if not (taker is client or is_free):
             client.forget(pending.key)  # things have changed since the offer, and may change back
             return False
+        is_taken_over = pending.lease and pending.lease.instance != claim.instance_id
         pending.lease = Lease(instance=claim.instance_id, client=client.id, at=now)
-        self.backlog.pending.put(pending)
+        with self.transaction():
+            self.backlog.pending.put(pending)
+            unread = "\n\n".join(situation.session.maybe_unread)
+            # The first claimant may have taken these out of the session before it died.
+            if pending.action == "stop" and is_taken_over and unread:
+                self.outbox.tell(pending.session_id, "stopUnconfirmed", unread)
         return True
 
     def _claimed(self, claim: Claim) -> Pending | None:

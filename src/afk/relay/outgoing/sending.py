@@ -96,6 +96,13 @@ class Sending:
         warning = self._disk_warning
         return warning if warning and warning.key == key else self.outbox.get(key)
 
+    def session_of(self, key: str) -> str:
+        """Empty if the mail cannot be read: `build` deals with that."""
+        with suppress(Exception):
+            if mail := self._mail(key):
+                return mail.session_id
+        return ""
+
     async def build(self, key: str, config: Config) -> bytes | None:
         """None if the mail need not go any more, or must wait."""
         try:

@@ -1,0 +1,66 @@
+"""What large outgoing mail costs the daemon, and everyone else."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from afk.mail.token import sign
+from afk.sandbox.mail_app import new_mail
+from afk.sandbox.processes import wait_for
+from benchmarks.rig import show, timed
+
+DIFF = "--- a/f\n+++ b/f\n@@ -1,250 +1,250 @@\n" + "".join(
+    f"-total_{n} = compute_price(order_{n}, 1)\n+total_{n} = compute_price(order_{n}, 2)\n"
+    for n in range(250)
+)
+
+
+def cpu_s(rig):
+    fields = Path(f"/proc/{rig.home.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
+def permission(number):
+    change = {"path": f"src/file{number}.py", "diff": DIFF}
+    return {"kind": "permission", "id": f"per_{number}", "action": "edit", "changes": [change]}
+
+
+def prompts(new_rig):
+    for count in (20, 200):
+        with new_rig() as rig:
+            rig.home.start()
+            rig.home.switch("on")
+            client = rig.listen("/projects/shop")
+            client.tool(client.session("ses_warm"), "notify_user", subject="Warm", message="up")
+            before = cpu_s(rig)
+            client.report(client.session("ses_many", prompts=[*map(permission, range(count))]))
+            wait_for(lambda rig=rig: len(rig.smtp.mails) > 1, timeout=120)
+            rig.home.settle()
+            show(f"{count} permission prompts with 20 kB diffs", f"{cpu_s(rig) - before:.2f} CPU-s")
+
+
+def many_files(new_rig):
+    with new_rig() as rig:
+        project = rig.home.root / "large"
+        subprocess.run(["git", "init", "-q", project], check=True)
+        for folder in range(100):
+            (project / str(folder)).mkdir()
+            for file in range(1000):
+                (project / str(folder) / f"{file}.txt").write_text("new\n")
+        rig.home.start()
+        rig.home.switch("on")
+        large, other = rig.listen(str(project)), rig.listen("/projects/shop")
+        large.report(large.session("ses_large"))
+        subject = f"Re: {sign(rig.home.secret, 'ses_large', None)}"
+        rig.mailbox.deliver(new_mail(subject, "/diff", rig.mailbox.user).as_bytes())
+        wait_for(lambda: rig.home.status()["outbox"]["queued"])
+        started, session = time.monotonic(), other.session("ses_other")
+        mail = timed(lambda: other.tool(session, "notify_user", subject="Hi", message="there"))
+        answers = []
+        while len(rig.smtp.mails) < 2:
+            answers.append(timed(lambda: rig.home.request("GET", "/health")))
+            time.sleep(0.01)
+        show("/diff of 100,000 new files", f"{time.monotonic() - started:.1f} s")
+        show("The daemon's slowest answer meanwhile", f"{1000 * max(answers):.0f} ms")
+        show("Another session's mail meanwhile", f"{1000 * mail:.0f} ms")
