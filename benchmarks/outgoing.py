@@ -5,8 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from afk.mail.token import sign
-from afk.sandbox.mail_app import new_mail
+from afk.sandbox.mail_app import reply_to
 from afk.sandbox.processes import wait_for
 from benchmarks.rig import show, timed
 
@@ -51,16 +50,16 @@ def many_files(new_rig):
         rig.home.start()
         rig.home.switch("on")
         large, other = rig.listen(str(project)), rig.listen("/projects/shop")
-        large.report(large.session("ses_large"))
-        subject = f"Re: {sign(rig.home.secret, 'ses_large', None)}"
-        rig.mailbox.deliver(new_mail(subject, "/diff", rig.mailbox.user).as_bytes())
+        large.tool(large.session("ses_large"), "notify_user", subject="First", message="mail")
+        rig.mailbox.deliver(reply_to(rig.smtp.mails[0], "/diff").as_bytes())
         wait_for(lambda: rig.home.status()["outbox"]["queued"])
         started, session = time.monotonic(), other.session("ses_other")
         mail = timed(lambda: other.tool(session, "notify_user", subject="Hi", message="there"))
         answers = []
-        while len(rig.smtp.mails) < 2:
+        while len(rig.smtp.mails) < 3:
             answers.append(timed(lambda: rig.home.request("GET", "/health")))
             time.sleep(0.01)
+        assert rig.smtp.matching("100000") + rig.smtp.matching("100,000"), "no diff was mailed"
         show("/diff of 100,000 new files", f"{time.monotonic() - started:.1f} s")
         show("The daemon's slowest answer meanwhile", f"{1000 * max(answers):.0f} ms")
         show("Another session's mail meanwhile", f"{1000 * mail:.0f} ms")
