@@ -1,3 +1,3 @@
 """afk: opencode emails you when it needs you, and your reply wakes the session."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
