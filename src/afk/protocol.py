@@ -192,6 +192,11 @@ class Ack(Claim):
     created: SessionReport | None = None
     unread: list[str] = []  # after a stop: replies that were stored, but that no turn had read
 
+    @property
+    def reached(self) -> str:
+        """The session that got the delivery."""
+        return self.created.id if self.created else self.session_id
+
 
 class Decline(Claim):
     """A claimant hands a delivery back."""

@@ -16,7 +16,7 @@ from afk import endpoint, paths
 from afk.cli import install, link, logins, round_trip, stored_mode
 from afk.config import Config
 from afk.errors import AfkError
-from afk.relay.core.clients import LEAST_OPENCODE
+from afk.relay.core.clients import LEAST_OPENCODE, LEAST_OPENCODE_TEXT
 from afk.store import files
 from afk.text import printable
 
@@ -121,15 +121,16 @@ def _opencode() -> Iterator[Finding]:
     said = subprocess.run([program, "--version"], capture_output=True, timeout=30).stdout
     if not (found := re.search(rb"(\d+)\.(\d+)\.(\d+)", said)):
         yield Finding("warn", "opencode", "does not say its version", "Run `opencode upgrade`.")
-    elif tuple(map(int, found.groups())) < LEAST_OPENCODE:
-        least = ".".join(map(str, LEAST_OPENCODE))
-        detail = f"{found[0].decode()} is too old to take replies; afk needs {least} or later"
+        return
+    version, numbers = found[0].decode(), tuple(map(int, found.groups()))
+    if numbers < LEAST_OPENCODE:
+        detail = f"{version} is too old to take replies; afk needs {LEAST_OPENCODE_TEXT} or later"
         yield Finding("FAIL", "opencode", detail, "Run `opencode upgrade`.")
-    elif tuple(map(int, found.groups())) < OLDEST_TESTED:
-        detail = f"{found[0].decode()} is not one that afk is tested on"
+    elif numbers < OLDEST_TESTED:
+        detail = f"{version} is not one that afk is tested on"
         yield Finding("warn", "opencode", detail, "Run `opencode upgrade`.")
     else:
-        yield Finding("ok", "opencode", found[0].decode())
+        yield Finding("ok", "opencode", version)
 
 
 def _account(send_test: float | None) -> Iterator[Finding]:

@@ -99,8 +99,8 @@ class Routes:
         ack = await body_of(request, protocol.Ack, BAD_CLAIM, MAX_REPORT)
         pending = self._service.state.backlog.pending.get(ack.uid)
         response = self._settled(self._relay.dispatch.ack(ack))
-        if pending and pending.adds_a_message and (pending.message.body or pending.message.files):
-            session = self._relay.sessions.get(ack.created.id if ack.created else ack.session_id)
+        if pending and pending.adds_a_message and not pending.message.is_empty:
+            session = self._relay.sessions.get(ack.reached)
             if directory := session.report.directory:
                 self._streams.toast(directory, self._service.background.toast(session))
         return response

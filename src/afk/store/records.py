@@ -67,6 +67,10 @@ class Message(Wire):
     subject: str | None = None  # of the mail that was answered
     remark: Remark | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.body or self.files)
+
 
 class Reply(Wire):
     """A mail from the owner, read."""

@@ -53,6 +53,10 @@ class Draft:
         return str(self.keys.get("email") or self.server("smtp").get("user") or "")
 
     @property
+    def recipient(self) -> str:
+        return str(self.keys.get("recipient") or self.email)
+
+    @property
     def provider(self) -> providers.Provider | None:
         return providers.of_mailbox(str(self.server("imap").get("host", "")), self.email)
 

@@ -93,7 +93,7 @@ def _ask_for_mailbox(draft: Draft, default: str) -> None:
     if _is_microsoft(draft):
         print(ABOUT_MICROSOFT.format(email=draft.email))
         if confirm("Use another mailbox for afk?", not draft.has("tokenCommand")):
-            usual = str(draft.keys.get("recipient") or draft.email)
+            usual = draft.recipient
             _ask_for_mailbox(draft, "")
             draft.set_recipient(usual)
 
@@ -124,7 +124,7 @@ def from_keyboard(draft: Draft, servers_failed: bool, again: bool = False) -> No
     if servers_failed or (draft.provider and draft.provider.needs_ca_file):
         question = "Certificate file, if the server has its own"
         ask(question, str(draft.keys.get("caFile", "")), partial(_set_ca_file, draft))
-    ask("Send afk's mail to", str(draft.keys.get("recipient") or draft.email), draft.set_recipient)
+    ask("Send afk's mail to", draft.recipient, draft.set_recipient)
 
 
 def from_flags(draft: Draft, flags: Namespace) -> None:

@@ -76,10 +76,12 @@ class Background:
                     session.owner = ""
                     self.state.sessions.put(session)
 
-    def _server_running(self, session: Session) -> PrivateServer | None:
+    def _server_owning(self, session: Session) -> PrivateServer | None:
         server = self.waker.servers.get(Place.of(session))
-        is_owner = server and server.client and server.client.id == session.owner
-        return server if is_owner and _is_active(session) else None
+        return server if server and server.client and server.client.id == session.owner else None
+
+    def _server_running(self, session: Session) -> PrivateServer | None:
+        return self._server_owning(session) if _is_active(session) else None
 
     async def take_over(self, session_id: str) -> str:
         """Returns once no private server runs the session, with what to tell the user."""
@@ -98,8 +100,7 @@ class Background:
 
     def toast(self, session: Session) -> Toast:
         """For a session that runs because of a mail."""
-        server = self.waker.servers.get(Place.of(session))
-        is_hidden = bool(server and server.client and server.client.id == session.owner)
+        is_hidden = bool(self._server_owning(session))
         message = self._say("running" if is_hidden else "offScreen", session)
         return Toast(session_id=session.key, message=message, even_on_screen=is_hidden)
 

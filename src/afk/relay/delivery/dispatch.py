@@ -131,7 +131,6 @@ class Dispatch:
     def ack(self, ack: Ack) -> bool:
         if not (pending := self._claimed(ack)):
             return False
-        reached = ack.created.id if ack.created else ack.session_id
         with self.transaction():
             self._remove(pending, delivered=True)
             if ack.created:
@@ -139,7 +138,7 @@ class Dispatch:
                 letter = notices.new_session(self.settings.text, pending.message.body)
                 self.outbox.notice(ack.created.id, letter)
                 self.away.cover(ack.created.id)
-            elif pending.steer and not (pending.message.body or pending.message.files):
+            elif pending.steer and pending.message.is_empty:
                 self.outbox.notice(
                     ack.session_id, notices.steered(self.settings.text, pending.steer)
                 )
@@ -150,8 +149,8 @@ class Dispatch:
             elif pending.answer and (ask := self.asks.get(pending.answer.ask)):
                 ask.closed_at = self.now()
                 self.asks.save(ask)
-            self.sessions.took_mail(reached, pending.lease.at if pending.lease else 0, pending)
-        log.info("reply %s reached %s", pending.key, reached)
+            self.sessions.took_mail(ack.reached, pending.lease.at if pending.lease else 0, pending)
+        log.info("reply %s reached %s", pending.key, ack.reached)
         return True
 
     def decline(self, decline: Decline) -> bool:

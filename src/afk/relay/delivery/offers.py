@@ -25,7 +25,7 @@ def offer(pending: Pending, sessions: Sessions, asks: Asks) -> Delivery:
         delivery.title = one_line(message.body.partition("\n")[0], TITLE_LENGTH)
         delivery.directory = sessions.get(pending.session_id).report.directory
     elif pending.goes_into_the_session:
-        delivery.texts = delivery.texts if message.body or message.files else []
+        delivery.texts = [] if message.is_empty else delivery.texts
         # The next try may be hours off, and the text would wait for it.
         family = sessions.family(pending.session_id)
         delivery.interrupt = any(s.phase.kind == "retrying" and s.phase in s.told for s in family)
