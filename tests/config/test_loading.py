@@ -28,6 +28,15 @@ def test_the_originals_defaults():
     assert "code" not in repr(loaded) + loaded.model_dump_json()
 
 
+@pytest.mark.parametrize(("named", "forgotten"), [("imap", "smtp"), ("smtp", "imap")])
+def test_a_forgotten_host_does_not_send_another_providers_password_to_qq(named, forgotten):
+    login = {"user": "me@own.test", "password": "code"}
+    with pytest.raises(ConfigError, match=f'"{forgotten}.host" is missing'):
+        load({named: login | {"host": "mail.own.test"}, forgotten: login})
+    at_qq = load({named: login | {"host": f"{named}.qq.com"}, forgotten: login})
+    assert getattr(at_qq, forgotten).host == f"{forgotten}.qq.com"
+
+
 def test_the_allow_list_defaults_to_recipient_and_sender():
     phone = LONG | {"recipient": "Me <Phone@example.org>"}
     assert load(phone | {"allowList": []}).allow_list == ["me@qq.com", "phone@example.org"]

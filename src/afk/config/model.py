@@ -220,9 +220,18 @@ class Config(Login):
             raise ValueError('"smtp.user" is missing, or is not an email address')
         return self
 
+    def _would_misdirect(self, server: Server) -> bool:
+        """Whether the original's default host, QQ's, would get another provider's password."""
+        other = self.smtp if server is self.imap else self.imap
+        # Loopback tells nothing: it may be a tunnel to QQ.
+        is_elsewhere = other.host and not (
+            other.is_loopback or other.host.lower().endswith(".qq.com")
+        )
+        return bool(is_elsewhere) and "@" in server.user and (server.has_secret or self.has_secret)
+
     def _complete_server(self, name: str, server: Server) -> None:
         known = providers.by_address(self.email or server.user)
-        if not (server.host or known) and self.email:
+        if not (server.host or known) and (self.email or self._would_misdirect(server)):
             raise ValueError(f'"{name}.host" is missing: afk does not know that provider')
         usual = known or providers.QQ
         host, port = getattr(usual, f"{name}_host"), getattr(usual, f"{name}_port")
