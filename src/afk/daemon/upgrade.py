@@ -6,6 +6,7 @@ import sys
 from afk import paths
 from afk.store import secret
 
+IMPORT_S = 30
 _MARK = paths.PACKAGE / "__init__.py"  # every install writes it anew
 
 
@@ -30,4 +31,9 @@ async def _imports() -> bool:
         )
     except OSError:
         return False
-    return await trial.wait() == 0
+    try:
+        async with asyncio.timeout(IMPORT_S):
+            return await trial.wait() == 0
+    except TimeoutError:
+        trial.kill()
+        return False

@@ -4,6 +4,10 @@ from afk.letter import Block, Choice, Letter, text
 from afk.messages import Messages
 
 
+def buttons(*choices: Choice) -> Block:
+    return Block(kind="buttons", choices=list(choices))
+
+
 def go_on(say: Messages, label: str = "button.continue") -> Choice:
     return Choice(label=say(label), answer="continue", primary=True)
 

@@ -1,10 +1,10 @@
 """The letters in which afk speaks for itself."""
 
 from afk import clock
-from afk.letter import Block, Choice, Letter, quote, text
+from afk.letter import Choice, Letter, quote, text
 from afk.messages import Messages
 from afk.protocol import Steer
-from afk.relay.letters.blocks import go_on, without_buttons
+from afk.relay.letters.blocks import buttons, go_on, without_buttons
 from afk.store.records import Message, Reply, Sent
 
 TEST_BUTTON = "/arrived"  # a known body, so all round it is the owner's app and server
@@ -36,7 +36,7 @@ def new_session(say: Messages, task: str) -> Letter:
 def steered(say: Messages, steer: Steer) -> Letter:
     name = "agent" if steer.agent else "model" if steer.model else "compact"
     done = say(f"steer.{name}", name=steer.agent or steer.model)
-    blocks = [text(say("steer.waits")), Block(kind="buttons", choices=[go_on(say)])]
+    blocks = [text(say("steer.waits")), buttons(go_on(say))]
     return Letter(want=say("want.notice"), topic=done, blocks=blocks, hint=say("notice.replyHint"))
 
 
@@ -69,7 +69,7 @@ def held(say: Messages, message: Message, why: str, answered: Sent | None) -> Le
         Choice(label=say("held.release"), answer="/yes", primary=True),
         Choice(label=say("held.drop"), answer="/no"),
     ]
-    blocks.append(Block(kind="buttons", choices=choices))
+    blocks.append(buttons(*choices))
     lead = f"{message.sender}: {message.body[:1000]}"
     return Letter(
         lead=lead,
@@ -97,5 +97,5 @@ def unclear(say: Messages, asked: Letter, reply: Reply) -> Letter:
 
 def probe(say: Messages) -> Letter:
     button = Choice(label=say("probe.button"), answer=TEST_BUTTON, primary=True)
-    blocks = [text(say("probe.intro")), Block(kind="buttons", choices=[button])]
+    blocks = [text(say("probe.intro")), buttons(button)]
     return Letter(want=say("want.probe"), topic=say("probe.subject"), blocks=blocks)

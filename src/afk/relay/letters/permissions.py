@@ -10,6 +10,7 @@ from afk.mail import diffs
 from afk.mail.preview import without_marks
 from afk.messages import Messages
 from afk.protocol import Permission
+from afk.relay.letters.blocks import buttons
 from afk.relay.letters.privacy import Privacy
 from afk.text import one_line, visible
 
@@ -140,12 +141,12 @@ def _one(say: Messages, asked: Asked, privacy: Privacy, number: str) -> list[Blo
     if not number:
         choices[0].primary = True
         choices.append(Choice(label=say("permission.deny"), answer="/no"))
-    blocks.append(Block(kind="buttons", choices=choices))
+    blocks.append(buttons(*choices))
     if it.always:
         covered = "\n".join(visible(_covered(say, asked, pattern)) for pattern in it.always)
         always = Choice(label=say("permission.alwaysButton") + number, answer=f"/always{number}")
         blocks.append(text(covered, say("permission.always", action=it.action)))
-        blocks.append(Block(kind="buttons", choices=[always]))
+        blocks.append(buttons(always))
     return blocks
 
 
@@ -165,7 +166,7 @@ def permission_letter(say: Messages, asked: list[Asked], privacy: Privacy) -> Le
             Choice(label=say("permission.allowAll"), answer="/yes", primary=True),
             Choice(label=say("permission.denyAll"), answer="/no"),
         ]
-        blocks.append(Block(kind="buttons", choices=choices))
+        blocks.append(buttons(*choices))
         topic = say("permission.several", count=len(asked), first=topic)
         lead = say("permission.others", what="; ".join(summary(say, one) for one in asked[1:5]))
         hint = say("permission.hintForMany")

@@ -9,6 +9,7 @@ from afk.clock import HOUR, MINUTE
 from afk.letter import Block, Choice, quote, text
 from afk.messages import Messages
 from afk.relay.letters import stops
+from afk.relay.letters.blocks import buttons
 from afk.store.records import Ask, Hold, Pending, Project, Session
 from afk.text import one_line
 
@@ -75,7 +76,7 @@ def _session(say: Messages, entry: Entry, now: int, numbers: Iterator[int]) -> l
         Choice(label=say("button.write"), answer="", session_id=session.key),
         Choice(label=say("stop.button"), answer="/stop", session_id=session.key),
     ]
-    return [*blocks, Block(kind="buttons", choices=choices)]
+    return [*blocks, buttons(*choices)]
 
 
 def projects_listed(say: Messages, projects: list[Project]) -> Block:

@@ -1,15 +1,19 @@
 """The letters for a session that has stopped."""
 
 from afk import clock
-from afk.letter import Block, Choice, Letter, code, markdown, text
+from afk.letter import Choice, Letter, code, markdown, text
 from afk.mail.preview import without_marks
 from afk.messages import Messages
 from afk.protocol import SessionReport
-from afk.relay.letters.blocks import go_on
+from afk.relay.letters.blocks import buttons, go_on
 from afk.text import one_line
 
 CALLS_SHOWN = 10
 TODO_MARKS = {"completed": "[x]", "in_progress": "[>]", "cancelled": "[-]"}
+
+
+def _show_diff(say: Messages) -> Choice:
+    return Choice(label=say("button.diff"), answer="/diff")
 
 
 def todo_lines(report: SessionReport) -> list[str]:
@@ -21,16 +25,12 @@ def _subject(say: Messages, key: str, rather: str, **values: object) -> str:
     return say(key, **values) if say.is_overridden(key) or not rather.strip() else rather
 
 
-def _next_steps(*choices: Choice) -> Block:
-    return Block(kind="buttons", choices=list(choices))
-
-
 def _idle(say: Messages, report: SessionReport) -> Letter:
     last = report.last_text
     blocks = [markdown(last) if last else text(say("pauseNotifyBody.noText"))]
     if report.todos:
         blocks.append(text("\n".join(todo_lines(report)), say("pauseNotifyBody.todos")))
-    steps = [go_on(say), Choice(label=say("button.diff"), answer="/diff")]
+    steps = [go_on(say), _show_diff(say)]
     if report.agent == "plan":
         steps = [Choice(label=say("button.build"), answer="/build go ahead", primary=True), *steps]
         steps[1].primary = False
@@ -39,7 +39,7 @@ def _idle(say: Messages, report: SessionReport) -> Letter:
         want=say("want.pause"),
         topic=_subject(say, "pauseNotifyBody.pauseSubject", report.title),
         lead=without_marks(last),
-        blocks=[*blocks, _next_steps(*steps)],
+        blocks=[*blocks, buttons(*steps)],
         hint=say("pauseNotifyBody.replyHint"),
     )
 
@@ -55,12 +55,12 @@ def stop(say: Messages, kind: str, report: SessionReport) -> Letter:
     else:
         rather = one_line(report.problem, 120)
         steps = [go_on(say), Choice(label=say("button.models"), answer="/model")]
-        steps.append(Choice(label=say("button.diff"), answer="/diff"))
+        steps.append(_show_diff(say))
     return Letter(
         want=say("want.failed" if kind == "back" else f"want.{kind}"),
         topic=_subject(say, f"stop.{kind}Subject", rather, **values),
         lead=say(f"stop.{kind}Lead"),
-        blocks=[text(say(f"stop.{kind}", next=next_try, **values)), _next_steps(*steps)],
+        blocks=[text(say(f"stop.{kind}", next=next_try, **values)), buttons(*steps)],
         hint=say(f"stop.{kind}Hint"),
     )
 
@@ -80,6 +80,6 @@ def silent(say: Messages, since: int, family: list[SessionReport]) -> Letter:
         want=say("want.retrying"),
         lead=blocks[0].text,
         topic=say("stop.silentSubject", what=one_line(what, 80)),
-        blocks=[*blocks, _next_steps(stop_button)],
+        blocks=[*blocks, buttons(stop_button)],
         hint=say("stop.silentHint"),
     )
