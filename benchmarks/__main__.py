@@ -6,16 +6,42 @@ from contextlib import closing
 from functools import partial
 
 from benchmarks.commands import commands
-from benchmarks.mailbox import burst, catch_up, flood, latency, long_replies, silent_link, start
+from benchmarks.mailbox import (
+    burst,
+    catch_up,
+    flood,
+    latency,
+    latency_tls,
+    long_replies,
+    silent_link,
+    start,
+)
 from benchmarks.outgoing import many_files, prompts
-from benchmarks.plugin import plugin
+from benchmarks.plugin import exchange, plugin, turn
 from benchmarks.rig import Rig, install
+from benchmarks.sending import sending
 from tests.support.dovecot import Dovecot
 
 ALL = {
     f.__name__: f
-    for f in (latency, catch_up, flood, burst, start, silent_link, long_replies, commands, plugin)
-} | {f.__name__: f for f in (prompts, many_files)}
+    for f in (
+        latency,
+        latency_tls,
+        catch_up,
+        flood,
+        burst,
+        start,
+        silent_link,
+        long_replies,
+        commands,
+        sending,
+        prompts,
+        many_files,
+        plugin,
+        turn,
+        exchange,
+    )
+}
 
 if unknown := set(sys.argv[1:]) - set(ALL):
     sys.exit(f"unknown: {', '.join(unknown)}. There are: {', '.join(ALL)}")

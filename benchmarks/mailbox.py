@@ -4,12 +4,13 @@ import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
 from email import message_from_bytes, policy
+from functools import partial
 
 from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail, reply_to
 from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
-from benchmarks.rig import REPORT, SESSION, Floor, median_ms, show, timed, unrelated
+from benchmarks.rig import REPORT, SESSION, Floor, against_floor, median_ms, show, timed, unrelated
 
 RUNS = 21
 AFTER_THE_LAST_S = 0.1
@@ -39,6 +40,14 @@ def _quoting(mail, words):
 
 
 def latency(new_rig):
+    _latency(new_rig, "")
+
+
+def latency_tls(new_rig):
+    _latency(partial(new_rig, tls=True), ", over TLS")
+
+
+def _latency(new_rig, how):
     with new_rig() as rig:
         floor = Floor(rig)
         floors = _delays(
@@ -64,7 +73,7 @@ def latency(new_rig):
         "A reply just after an ack, from its acceptance",
     )
     for work, ms, least in zip(works, ours, floors, strict=True):
-        show(work, f"{ms / least:.2f} × floor ({ms:.0f} ms against {least:.0f})")
+        show(work + how, against_floor(ms, least))
 
 
 def catch_up(new_rig):

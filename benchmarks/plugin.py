@@ -1,15 +1,24 @@
-"""What the plugin costs opencode, and how soon a reply reaches the model."""
+"""What the plugin costs opencode, and how soon a reply reaches the model and is answered."""
 
 import json
-from contextlib import closing
+import statistics
+import time
+from collections import defaultdict
+from contextlib import ExitStack, closing
+from importlib.resources import files
 
+from afk.sandbox.mail_app import reply_to
 from afk.sandbox.model import Call, Model
 from afk.sandbox.processes import wait_for
-from benchmarks.rig import median_ms, show
+from benchmarks.rig import REPORT, median_ms, show
 from tests.support.opencode1 import Opencode
 from tests.support.opencode2 import Opencode2
 
+KINDS = (Opencode, Opencode2)
 TOOL_CALLS = 20
+STARTS = 3
+WARM_UPS, TURNS = 2, 9  # after each start
+EXCHANGES = 5
 # Comparing whole starts would drown 20 ms in noise, so this times afk's loader from inside.
 TIMED_LOADER = """
 import {{ appendFileSync }} from "node:fs"
@@ -24,61 +33,157 @@ const timed = (name) => async (input) => {{
 }}
 export default {{ id: "afk", server: timed("server"), setup: timed("setup") }}
 """
+# What opencode itself spends at each step on tools like afk's, with none of afk's code.
+TOOLS_ALONE = """
+const tools = Object.entries({tools})
+const execute = async () => ""
+const one = ([name, {{ description, properties }}]) =>
+  [name, {{ description, args: properties, execute }}]
+const two = ([name, {{ description, properties, required }}]) => {{
+  const input = {{ type: "object", properties, required }}
+  return {{ name, description, input, options: {{ codemode: false }}, execute }}
+}}
+const addTo = (all) => tools.forEach((tool) => all.add(two(tool)))
+export default {{
+  id: "afk",
+  server: async () => ({{ tool: Object.fromEntries(tools.map(one)) }}),
+  setup: async (context) => void (context.session && (await context.tool.transform(addTo))),
+}}
+"""
 
 
-def _busy_turn(opencode, model, project):
-    session = opencode.create(project, "Busy")
-    path = "path" if isinstance(opencode, Opencode2) else "filePath"
-    model.scripts[session] = [Call("read", {path: "f", "offset": n + 1}) for n in range(TOOL_CALLS)]
-    opencode.prompt(project, session, "go")
-    calls = model.requests[session]
-    wait_for(lambda: len(calls) > TOOL_CALLS and not opencode.is_busy(project, session))
-    return calls[-1].at - calls[0].at
+class Workplace(ExitStack):
+    """An opencode that is not yet started, with afk installed and the user away."""
+
+    def __init__(self, rig, kind):
+        super().__init__()
+        self.rig, home = self.enter_context(rig), rig.home
+        self.model = self.enter_context(closing(Model()))
+        self.opencode = kind(home, self.model)
+        self.callback(self.opencode.stop)
+        self.name = f"opencode {kind.package.rpartition('@')[2]}"
+        self.project, self.plugin = home.root / "shop", home.config_dir / "plugins/afk.js"
+        self.project.mkdir()
+        (self.project / "f").write_text("line\n" * 100)
+        home.afk("install")
+        home.start()
+        home.switch("on")
+
+    def restart(self):
+        self.opencode.stop()
+        self.opencode.start()
+
+    def session(self, *steps):
+        session = self.opencode.create(self.project, "Benchmark")
+        self.model.scripts[session] = list(steps)
+        return session
+
+    def finish(self, session, count):
+        """The model's calls, once there are that many and the turn is over."""
+        calls = self.model.requests[session]
+        wait_for(lambda: len(calls) >= count and not self.opencode.is_busy(self.project, session))
+        return calls
 
 
-def _reply_to_model(rig, opencode, model, project):
-    session, delays = opencode.create(project, "Replies"), []
-    for turn in range(9):
+def _loading(place):
+    times = place.rig.home.root / "times"
+    loader = place.plugin.rename(place.rig.home.root / "loader.js")
+    paths = {"loader": json.dumps(str(loader)), "times": json.dumps(str(times))}
+    place.plugin.write_text(TIMED_LOADER.format(**paths))
+    for _ in range(STARTS):
+        place.restart()
+        place.opencode.prompt(place.project, session := place.session(), "go")
+        place.finish(session, 1)
+    return statistics.median(map(float, times.read_text().split()))
+
+
+def _reply_to_model(place):
+    rig, session, delays = place.rig, place.session(), []
+    for done in range(TURNS):
         pushes = len(rig.proxy.pushes)
         rig.mailbox.deliver(rig.reply(session=session))
-        wait_for(
-            lambda t=turn: model.requests[session][t:] and not opencode.is_busy(project, session)
-        )
-        delays.append(model.requests[session][turn].at - rig.proxy.pushes[pushes])
+        delays.append(place.finish(session, done + 1)[done].at - rig.proxy.pushes[pushes])
     return median_ms(delays)
 
 
-def _measure(rig, kind, model):
-    home, opencode = rig.home, kind(rig.home, model)
-    rig.callback(opencode.stop)
-    (project := home.root / "shop").mkdir()
-    (project / "f").write_text("line\n" * 100)
-    home.afk("install")
-    home.start()
-    home.switch("on")
-    plugin, times = home.config_dir / "plugins/afk.js", home.root / "times"
-    loader = plugin.rename(home.root / "loader.js")
-    timed_loader = TIMED_LOADER.format(loader=json.dumps(str(loader)), times=json.dumps(str(times)))
-    turns = {True: [], False: []}
-    for with_afk in (False, True) * 4:
-        opencode.stop()
-        plugin.write_text(timed_loader) if with_afk else plugin.unlink(missing_ok=True)
-        opencode.start()
-        turns[with_afk] += [_busy_turn(opencode, model, project) for _ in range(4)][1:]
-    name = kind.package.replace("@opencode/cli", "opencode").replace("-ai", "").replace("@", " ")
-    loading = median_ms([float(line) / 1000 for line in times.read_text().split()])
-    show(f"{name}: loading the plugin", f"{loading:.0f} ms")
-    show(
-        f"{name}: a turn of {TOOL_CALLS} tool calls",
-        f"{median_ms(turns[True]):.0f} ms, {median_ms(turns[False]):.0f} without afk",
-    )
-    show(
-        f"{name}: server's push to the model's call",
-        f"{_reply_to_model(rig, opencode, model, project):.0f} ms",
-    )
-
-
 def plugin(new_rig):
-    for kind in (Opencode, Opencode2):
-        with new_rig() as rig, closing(Model()) as model:
-            _measure(rig, kind, model)
+    for kind in KINDS:
+        with Workplace(new_rig(), kind) as place:
+            show(f"{place.name}: loading the plugin", f"{_loading(place):.0f} ms")
+            delay = _reply_to_model(place)
+            show(f"{place.name}: server's push to the model's call", f"{delay:.0f} ms")
+
+
+def _busy_turn(place):
+    path = "path" if isinstance(place.opencode, Opencode2) else "filePath"
+    session = place.session(
+        *(Call("read", {path: "f", "offset": n + 1}) for n in range(TOOL_CALLS))
+    )
+    place.opencode.prompt(place.project, session, "go")
+    calls = place.finish(session, TOOL_CALLS + 1)
+    del place.model.requests[session]  # megabytes, which this process's collector would pause for
+    return calls[-1].at - calls[0].at
+
+
+def _side_by_side(places):
+    """Each one's turns. They alternate, as a machine's speed drifts by more than afk costs."""
+    seconds = defaultdict(list)
+    for _ in range(STARTS):
+        for place in places:
+            place.restart()
+            for _ in range(WARM_UPS):
+                _busy_turn(place)
+        for number in range(TURNS):
+            first = number % len(places)
+            for place in places[first:] + places[:first]:
+                seconds[place].append(_busy_turn(place))
+    return seconds
+
+
+def turn(new_rig):
+    tools = json.loads(files("afk").joinpath("client/manifest.json").read_text())["tools"]
+    for kind in KINDS:
+        with (
+            Workplace(new_rig(), kind) as bare,
+            Workplace(new_rig(), kind) as ours,
+            Workplace(new_rig(), kind) as floor,
+        ):
+            bare.plugin.unlink()
+            floor.plugin.write_text(TOOLS_ALONE.format(tools=json.dumps(tools)))
+            seconds = _side_by_side([bare, ours, floor])
+        for place, how in ((ours, "with afk"), (floor, "with only its tools declared")):
+            pairs = zip(seconds[place], seconds[bare], strict=True)
+            low, middle, high = statistics.quantiles(one / other - 1 for one, other in pairs)
+            show(
+                f"{place.name}: a turn of {TOOL_CALLS} tool calls, {how}",
+                f"{middle:+.1%} on {median_ms(seconds[bare]):.0f} ms "
+                f"(quartiles {low:+.1%}, {high:+.1%})",
+            )
+
+
+def _exchanges(place):
+    """The agent only writes its answer, so afk has to find that the turn is over and mail it."""
+    rig, answers = place.rig, [f"Answer {number}." for number in range(EXCHANGES)]
+    ready = Call("notify_user", {"subject": "Ready", "message": REPORT})
+    session, to_model, to_answer = place.session(ready, "ok", *answers), [], []
+    place.opencode.prompt(place.project, session, "go")
+    calls, mail = place.finish(session, 2), rig.smtp.wait_for("Ready")
+    for answer in answers:
+        rig.wait_until_idle()
+        rig.mailbox.deliver(reply_to(mail, "Go on.").as_bytes())
+        accepted = time.monotonic()
+        mail = rig.smtp.wait_for(answer, timeout=90)
+        to_model.append(calls[-1].at - accepted)
+        to_answer.append(rig.smtp.attempts[-1] - accepted)
+    return median_ms(to_model), median_ms(to_answer)
+
+
+def exchange(new_rig):
+    for kind in KINDS:
+        with Workplace(new_rig(tls=True), kind) as place:
+            place.opencode.start()
+            to_model, to_answer = _exchanges(place)
+        show(
+            f"{place.name}: a reply's acceptance to that of the agent's answer, over TLS",
+            f"{to_answer:.0f} ms, with the model's call at {to_model:.0f}",
+        )

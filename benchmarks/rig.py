@@ -1,6 +1,7 @@
 """The installed daemon on Dovecot, behind a proxy that adds a round trip."""
 
 import socket
+import ssl
 import statistics
 import subprocess
 import tempfile
@@ -15,11 +16,13 @@ from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import SmtpServer
 from tests.support.bench import Bench
 from tests.support.listener import Listener
-from tests.support.proxy import Proxy
+from tests.support.proxy import Distance, Proxy
+from tests.support.tls import certificate
 
 ROUND_TRIP_S = 0.05
 REPORT = "## Done\n\n- Moved `orders` to **SQLite**\n\n```diff\n-old\n+new\n```\n\n"
 SESSION = "ses_benchmark"
+PHONE = "phone@example.test"
 
 
 def install(folder):
@@ -32,15 +35,29 @@ def install(folder):
 
 
 class Rig(ExitStack):
-    def __init__(self, dovecot, command):
+    """With `tls`, both servers are as a provider's: encrypted, and SMTP as far away as IMAP."""
+
+    def __init__(self, dovecot, command, tls=False):
         super().__init__()
-        self.mailbox = dovecot.mailbox()
-        self.proxy = self.enter_context(closing(Proxy(self.mailbox.port, ROUND_TRIP_S)))
-        self.smtp = self.enter_context(closing(SmtpServer(self.mailbox)))
         root = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        context, self.ca_file = certificate(root) if tls else (None, None)
+        self.mailbox = dovecot.mailbox()
+        with self.mailbox.session() as client:
+            for folder in ("Junk", "Archive"):  # which afk watches too
+                client.create(folder)
+        self.proxy = self.enter_context(closing(Proxy(self.mailbox.port, ROUND_TRIP_S, context)))
+        self.smtp = self.enter_context(closing(SmtpServer(self.mailbox, context)))
+        imap, smtp = {"port": self.proxy.port, "secure": tls}, {"secure": tls}
+        if tls:
+            self.smtp_proxy = self.enter_context(closing(Distance(self.smtp.port, ROUND_TRIP_S)))
+            smtp["port"] = self.smtp_proxy.port
         self.home = self.enter_context(closing(Bench(root, self.mailbox, self.smtp)))
         self.home.command, self.home.config["tuning"] = command, {}  # the defaults
-        self.home.configure(imap={"port": self.proxy.port}, recipient="phone@example.test")
+        self.home.configure(imap=imap, smtp=smtp, caFile=self.ca_file, recipient=PHONE)
+
+    def trust(self):
+        """The TLS context of a client."""
+        return ssl.create_default_context(cafile=self.ca_file)
 
     def listen(self, directory=None):
         return self.enter_context(closing(Listener(self.home, directory)))
@@ -69,6 +86,8 @@ class Floor:
     def __init__(self, rig):
         self._socket = socket.create_connection(("127.0.0.1", rig.proxy.port))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if rig.ca_file:
+            self._socket = rig.trust().wrap_socket(self._socket, server_hostname="127.0.0.1")
         self._lines = self._socket.makefile("rb")
         self._next = 1
         self._say(f"a LOGIN {rig.mailbox.user} {PASSWORD}", b"a OK")
@@ -103,6 +122,10 @@ def timed(action):
 
 def median_ms(seconds):
     return 1000 * statistics.median(seconds)
+
+
+def against_floor(ms, least):
+    return f"{ms / least:.2f} × floor ({ms:.0f} ms against {least:.0f})"
 
 
 def show(work, result):

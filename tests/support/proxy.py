@@ -112,3 +112,14 @@ class Proxy:
     def close(self) -> None:
         self._server.get_loop().call_soon_threadsafe(self._server.close)
         self.each(Connection.cut)
+
+
+class Distance(Proxy):
+    """Only delay, for any protocol. The handshakes of TCP and TLS take their round trips too."""
+
+    async def _serve(self, commands: asyncio.StreamReader, client: asyncio.StreamWriter) -> None:
+        await asyncio.sleep(2 * self._delay_s)
+        await super()._serve(commands, client)
+
+    async def _command(self, link: Connection, reader: asyncio.StreamReader) -> bytes | None:
+        return await reader.read(1 << 18) or None
