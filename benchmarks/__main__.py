@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from benchmarks.commands import commands
+from benchmarks.large import large
 from benchmarks.mailbox import (
     burst,
     catch_up,
@@ -33,6 +34,7 @@ ALL = {
         start,
         silent_link,
         long_replies,
+        large,
         commands,
         sending,
         prompts,

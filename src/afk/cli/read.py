@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from email.message import Message
 from pathlib import Path
 
 from afk.errors import AfkError
@@ -26,7 +25,7 @@ def read(arguments: Namespace) -> int:
     return 0
 
 
-def _load(name: str) -> Message:
+def _load(name: str) -> reading.Part:
     raw = _bytes_in(name)
     if len(raw) > MAX_MAIL_BYTES:
         raise AfkError(f"{name} is over {MAX_MAIL_BYTES // 10**6} MB")

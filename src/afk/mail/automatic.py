@@ -1,10 +1,9 @@
 """Signs that no person wrote a mail. Each function gives the sign that it found."""
 
 import re
-from email.message import Message
 
 from afk.mail.headers import Headers
-from afk.mail.reading import body_of
+from afk.mail.reading import Part, body_of
 
 BOUNCE_FIELDS = "FROM CONTENT-TYPE X-FAILED-RECIPIENTS"
 
@@ -52,7 +51,7 @@ def responder(headers: Headers) -> str | None:
     )
 
 
-def reaction(message: Message) -> str | None:
+def reaction(message: Part) -> str | None:
     for part in message.walk():
         if part.get_content_type() == "text/vnd.google.email-reaction+json":
             return "Gmail"

@@ -11,6 +11,8 @@ import time
 from base64 import b64encode
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import BinaryIO
 
 from aioimaplib.aioimaplib import CONNECTED, NONAUTH, Command, IMAP4ClientProtocol, quoted
 
@@ -37,6 +39,7 @@ class _Wire(IMAP4ClientProtocol):  # type: ignore[misc]
         self.activity = asyncio.Event()
         self.greeting = self.ending = ""
         self.collector: Command | None = None
+        self.spool: BinaryIO | None = None  # takes a literal as it comes, but for its last bytes
         self.invited = False
         self.exists = 0
         self.accounted = 0  # how many of those the watcher knows of
@@ -49,6 +52,9 @@ class _Wire(IMAP4ClientProtocol):  # type: ignore[misc]
             end = start + literal + SLICE
             super().data_received(data[start:end])
             start = end
+        if self.spool and (command := self.current_command) and command.wait_literal_data():
+            command._expected_size -= self.spool.write(command._resp_literal_data)
+            command._resp_literal_data.clear()
         self.activity.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -279,6 +285,18 @@ class Link:
         if newest and numbered:
             self._wire.accounted = max(self._wire.accounted, numbered[-1][0])
         return [mail for _, mail in numbered]
+
+    async def download(self, mail: Fetched, limit: int, file: BinaryIO) -> Fetched | None:
+        """Writes up to `limit` bytes of the mail to the file. None if the mail is gone."""
+        self._wire.spool = file
+        try:
+            found = await self.starts([mail.uid], limit)
+        finally:
+            self._wire.spool = None
+        if not found:
+            return None
+        file.write(found[0].data)
+        return replace(mail, whole=file.tell() < limit)
 
     async def _fetch(self, uids: list[int], section: str, limit: int) -> list[tuple[int, Fetched]]:
         items = f"(UID FLAGS RFC822.SIZE INTERNALDATE BODY.PEEK{section})"

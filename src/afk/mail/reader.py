@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import tempfile
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
+from afk import paths
 from afk.mail.errors import Rejected
 from afk.mail.imap import Link
 from afk.mail.imap_syntax import Fetched, Folder, Mailbox
@@ -22,7 +24,12 @@ class Intake(Protocol):
     def concerns_us(self, mail: Fetched) -> bool:
         """Judged from `fields` alone."""
 
-    def worth_downloading(self, mail: Fetched) -> bool: ...
+    def is_heavy(self, mail: Fetched) -> bool:
+        """Whether it is worth reading whole, and that would keep others waiting."""
+
+    async def examine(self, mail: Fetched, whole: BinaryIO) -> Fetched:
+        """Reads a heavy mail, so that taking it is quick."""
+
     def take(self, mails: list[Fetched]) -> None: ...
     def cannot_fetch(self, uid: int, reason: str) -> None: ...
 
@@ -100,15 +107,31 @@ class Reader:
     async def hand_over(self, mails: list[Fetched]) -> None:
         ready: list[Fetched] = []
         for mail in self._received(mails):
-            if mail.whole or mail.size > MAX_MAIL_BYTES or not self.intake.worth_downloading(mail):
+            if sum(len(one.data) for one in ready) >= START_BYTES:
+                await self._take(ready)
+                ready = []
+            if mail.size > MAX_MAIL_BYTES or not self.intake.is_heavy(mail):
                 ready.append(mail)
             else:
-                self.intake.take(ready)
-                whole = await self.link.starts([mail.uid], MAX_MAIL_BYTES + 1)
-                self.intake.take(self._received(whole))
-                ready = []
-        self.intake.take(ready)
+                await self._take(ready)
+                ready = await self._examined(mail)
+        await self._take(ready)
+
+    async def _take(self, mails: list[Fetched]) -> None:
+        self.intake.take(mails)
         await asyncio.sleep(0)  # the push goes out before the cursor is synced
+
+    async def _examined(self, start: Fetched) -> list[Fetched]:
+        """Nothing if the mail is gone. The daemon never has more than its start in memory."""
+        with tempfile.TemporaryFile(dir=paths.state_dir()) as file:  # /tmp may be memory
+            if start.whole:
+                file.write(start.data)
+            elif not (mail := await self.link.download(start, MAX_MAIL_BYTES + 1, file)):
+                return []
+            elif not mail.whole:
+                return [mail]
+            file.flush()
+            return [await self.intake.examine(replace(start, whole=True), file)]
 
     def _received(self, mails: list[Fetched]) -> list[Fetched]:
         """Marked with their folder, and without drafts, which the owner has not sent."""

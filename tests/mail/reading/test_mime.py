@@ -113,11 +113,11 @@ def test_an_attached_mail_is_a_file_and_a_seal_is_not() -> None:
     "raw",
     [
         "".join(f"Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n" for n in range(2000)),
-        "Content-Type: message/rfc822\n\n" * 2000,
+        "X-Note: a\n" * 10_000 + "From: other@example.org\n\nyes",
         "Content-Type: multipart/mixed; boundary=b\n\n" + "--b\n\nx\n" * 2000,
         'Content-Type: text/plain; a="' + ";" * 20000,
     ],
-    ids=["deep parts", "deep mails", "many parts", "long header"],
+    ids=["deep parts", "many headers", "many parts", "long header"],
 )
 def test_refusals(raw: str) -> None:
     with pytest.raises(Unreadable):

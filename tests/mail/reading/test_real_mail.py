@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from afk.mail.reading import body_of
+from afk.mail.reading import body_of, parse
 from tests.mail.reading.apps import APPS, App, Sent
 from tests.mail.reading.helper import plain
 from tests.support.desk import Desk
@@ -18,11 +18,15 @@ MORE = "but back up first"
 each_app = pytest.mark.parametrize("app", APPS.values(), ids=list(APPS))
 
 
+def bodies(mail):
+    return body_of(mail, "plain"), body_of(mail, "html")
+
+
 @pytest.fixture(scope="module", params=["en", "zh-CN"])
 def mails(request: pytest.FixtureRequest) -> Mails:
     with Desk(language=request.param) as desk:
         return {
-            kind: Sent(str(mail["subject"]), body_of(mail, "plain"), body_of(mail, "html"))
+            kind: Sent(str(mail["subject"]), *bodies(parse(mail.as_bytes())))
             for kind, mail in every_kind(desk).items()
         }
 

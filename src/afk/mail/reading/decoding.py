@@ -1,13 +1,18 @@
 """The bytes and headers of one MIME part, as text."""
 
+import binascii
 import codecs
 import html
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from email import policy
-from email.errors import InvalidBase64LengthDefect
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 
 import webencodings
+
+from .parts import Part
 
 # Stands for bytes that do not decode. The usual U+FFFD will not do: a pasted log may hold it.
 UNDECODED = "\ufdd0"
@@ -17,6 +22,7 @@ codecs.register_error("afk-mark", lambda error: (UNDECODED, getattr(error, "end"
 _GB18030 = webencodings.lookup("gb18030")
 _WEB_ONLY = ("replacement", "x-user-defined")
 _MAX_NAME = 1000
+_PIECE_BYTES = 65_536
 
 
 def charset_of(part: Message) -> str | None:
@@ -34,17 +40,49 @@ def _encoding_of(part: Message) -> webencodings.Encoding | None:
     return _GB18030 if encoding and encoding.name == "gbk" else encoding
 
 
-def bytes_of(part: Message) -> bytes:
-    payload = part.get_payload(decode=True)
-    return payload if isinstance(payload, bytes) else b""
+def _transfer_decoded(part: Part) -> bytes | memoryview | None:
+    """None if it is damaged."""
+    encoding = header(part, "content-transfer-encoding").lower()
+    if encoding == "quoted-printable":
+        return binascii.a2b_qp(part.body)
+    if encoding == "base64":
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(part.body)
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(b"".join([part.body, b"=="]))
+        return None
+    if "uue" in encoding:
+        holder = Message()
+        holder["content-transfer-encoding"] = encoding
+        holder.set_payload(str(part.body, "ascii", "surrogateescape"))
+        data = holder.get_payload(decode=True)
+        return data if isinstance(data, bytes) else None
+    return part.body
 
 
-def text_of(part: Message) -> str:
-    data = bytes_of(part)
-    if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):
-        return UNDECODED  # `data` is still base64
-    text: str = webencodings.decode(data, _encoding_of(part) or "utf-8", "afk-mark")[0]
-    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+def bytes_of(part: Part) -> bytes | memoryview:
+    data = _transfer_decoded(part)
+    return part.body if data is None else data
+
+
+def is_blank(part: Part) -> bool:
+    return not re.search(rb"\S", bytes_of(part))
+
+
+def pieces_of(part: Part) -> Iterator[str]:
+    """Its text, bit by bit: as one string it could take four times the part's size."""
+    data = _transfer_decoded(part)
+    if data is None:
+        yield UNDECODED
+        return
+    chunks = (bytes(data[at : at + _PIECE_BYTES]) for at in range(0, len(data), _PIECE_BYTES))
+    held = ""  # a CR whose LF may open the next piece
+    for piece in webencodings.iter_decode(chunks, _encoding_of(part) or "utf-8", "afk-mark")[0]:
+        text = held + piece.replace("\0", "")
+        held = "\r" if text.endswith("\r") else ""
+        yield text.removesuffix("\r").replace("\r\n", "\n").replace("\r", "\n")
+    if held:
+        yield "\n"
 
 
 def header(part: Message, name: str) -> str:

@@ -1,16 +1,19 @@
 """A text/html part as lines, laid out as a mail app shows it."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .introductions import is_attribution
-from .page import CITED, IMAGE, Page
+from .page import CITED, IMAGE, MAX_CHARACTERS, Page
 from .results import Unreadable
 
 # A thread gains three or four levels with each reply.
 MAX_DEPTH = 2000
 # Marks and indents stop growing here, or a deep page would be quadratic in size.
 _MAX_SHOWN_LEVELS = 8
+MAX_IMAGES = 5000
+_MAX_HINT = 10_000  # an attribute may hold a whole image
 
 _CITATION = re.compile(r"""type=["']?cite|gmail_quote|isreplycontent|protonmail_quote""")
 _SIGNATURE = re.compile(
@@ -40,15 +43,19 @@ class _Style(NamedTuple):
     signature: bool = False
 
 
-def lay_out(html: str, page: Page, show_hidden: bool = False) -> None:
-    """Add the part's lines, links and images to the page."""
-    if not html:
-        return
+def lay_out(html: Iterable[str], page: Page, show_hidden: bool = False) -> None:
+    """Add the part's lines, links and images to the page. The HTML comes in pieces."""
     from lxml import etree  # 5 MB, which a daemon that has read no HTML can do without
 
-    parser = etree.HTMLParser(target=_Layout(page, show_hidden), encoding="utf-8", huge_tree=True)
-    parser.feed(html.replace("</br>", "<br>").encode())  # as browsers take it
+    layout = _Layout(page, show_hidden)
+    parser = etree.HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
+    parser.feed(b"")  # or it could not be closed
+    for piece in html:
+        layout.make_room()
+        parser.feed(piece.replace("</br>", "<br>").encode())  # as browsers take it
     parser.close()
+    if page.full_at is not None:
+        page.spill()
 
 
 class _Layout:
@@ -72,7 +79,9 @@ class _Layout:
         self._write_source()
         if len(self.stack) >= MAX_DEPTH:
             raise Unreadable("its HTML is nested too deeply")
-        hints = " ".join(f'{name}="{value}"' for name, value in attributes.items()).lower()
+        hints = " ".join(
+            f'{name}="{value[:_MAX_HINT]}"' for name, value in attributes.items()
+        ).lower()
         spaced = tag in _PARAGRAPHS and not _TIGHT.search(hints) and not self.list_numbers
         if tag in _BLOCKS:
             self._end_block(spaced)
@@ -104,6 +113,20 @@ class _Layout:
     def close(self) -> None:
         self._write_source()
         self._end_block()
+
+    def make_room(self) -> None:
+        """Once the page is full, lets go of all that has been read, even within a line."""
+        if not self.page.overflow:
+            return
+        self.page.links.clear()  # only those of the sent mail are used
+        if self.page.is_full(sum(map(len, self.pieces + self.source))):
+            self._write_source()
+            line = "".join(self.pieces).replace("\xa0", " ")
+            if len(line) < MAX_CHARACTERS:
+                self.page.spill()
+            else:
+                self.page.spill(line[:-1])
+                self.pieces = [line[-1]]
 
     def _open(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "br":
@@ -205,6 +228,8 @@ class _Layout:
     def _embed(self, source: str) -> None:
         if not source.startswith(("cid:", "data:")):
             return
+        if len(self.page.images) >= MAX_IMAGES:
+            raise Unreadable("it has too many images")
         self.page.images.append((source, None if self.style.signature else len(self.page.lines)))
         if not self.style.signature:
             self._write(IMAGE)

@@ -1,10 +1,11 @@
 """A text/plain part as lines."""
 
 import re
-from email.message import Message
+from itertools import chain
 
-from .decoding import header, parameter, text_of, unescape
-from .page import SIGNATURE_DELIMITER
+from .decoding import header, parameter, pieces_of, unescape
+from .page import SIGNATURE_DELIMITER, Page
+from .parts import Part
 
 # Each line costs time, and no layout needs more blank ones in a row.
 _MAX_GAP = "\n" * 50
@@ -13,8 +14,24 @@ _LONGER_GAP = re.compile(f"{_MAX_GAP}\n++")
 _SUPERCITE = re.compile(r'^>>>>> "([^"\n]{1,40})" == ', re.M)
 
 
-def plain_lines(part: Message, mail: Message) -> list[str]:
-    text = text_of(part)
+def add_plain(part: Part, mail: Part, page: Page) -> None:
+    text, pieces = "", pieces_of(part)
+    for piece in pieces:
+        if page.is_full(len(text), text.count("\n")):
+            break
+        text += piece
+    else:
+        page.lines += _lines(text, part, mail)
+        return
+    whole_lines, line_end, unfinished = text.rpartition("\n")
+    if line_end:
+        page.lines += _lines(whole_lines, part, mail)
+        page.full_at = len(page.lines)
+    for rest in chain([unfinished, piece], pieces, ["\n"]):
+        page.spill(rest)
+
+
+def _lines(text: str, part: Part, mail: Part) -> list[str]:
     # QQ Mail leaves HTML entities in its plain text.
     if "qqmail" in header(mail, "x-mailer").lower().replace(" ", ""):
         text = unescape(text)

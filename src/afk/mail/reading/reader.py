@@ -3,23 +3,23 @@
 import binascii
 import re
 from collections.abc import Callable, Iterator
-from email.message import Message
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 from urllib.parse import unquote
 
 from .author import Author
-from .decoding import UNDECODED, header, parameter, text_of
+from .decoding import UNDECODED, header, parameter, pieces_of
 from .markup import lay_out
 from .mime import attachment_of, content_id, contents_of
 from .page import CITED, IMAGE, SIGNATURE_DELIMITER, Page
-from .plain import plain_lines
+from .parts import Part
+from .plain import add_plain
 from .quotes import ANSWERED, CITATION, INTRODUCTION, NEW, QUOTED, Separation
 from .results import Attachment, Reading, Unreadable
 from .sent import SentMail
 from .signatures import delimiter_in, tagline_start
 
 _SHOWN_RUN = re.compile(b"[%c%c%c][%c%c]*" % (NEW, CITATION, ANSWERED, NEW, CITATION))
-_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,(.*)", re.S)
+_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
 _MAX_HEADER = 2000
 
 
@@ -31,13 +31,22 @@ class _Passage(NamedTuple):
     end: int
 
 
-def read(message: Message, sent: str = "", sent_html: Callable[[], str] | None = None) -> Reading:
-    """`sent` and `sent_html` are the two parts of the mail that is being answered, if known."""
+def read(
+    message: Part,
+    sent: str = "",
+    sent_html: Callable[[], str] | None = None,
+    overflow: TextIO | None = None,
+) -> Reading:
+    """`sent` and `sent_html` are the two parts of the mail that is being answered, if known.
+
+    With an `overflow`, only the start of a very long text is read. The rest is written there,
+    quotes and all.
+    """
     # HTML marks its quotes and is not hard-wrapped, but some apps leave it blank.
     for preferred in ("html", "plain"):
         contents = contents_of(message, preferred)
-        page = _page_of(contents.bodies, message)
-        if page.images or any(map(str.strip, page.lines)):
+        page = _page_of(contents.bodies, message, overflow)
+        if page.images or page.has_overflowed or any(map(str.strip, page.lines)):
             break
     author = Author(*(header(message, name)[:_MAX_HEADER] for name in ("from", "to", "subject")))
     separation = Separation(page, SentMail(sent, sent_html) if sent.strip() else None, author)
@@ -50,11 +59,13 @@ def read(message: Message, sent: str = "", sent_html: Callable[[], str] | None =
     if UNDECODED in own_words or UNDECODED in signed:
         raise Unreadable(_why_undecoded(contents.bodies))
     attachments = tuple(_attachments(contents.files, page, set(own)))
-    return Reading(text.replace(UNDECODED, "\ufffd"), own_words, attachments, signed)
+    text = text.replace(UNDECODED, "\ufffd")
+    return Reading(text, own_words, attachments, signed, page.has_overflowed)
 
 
-def _why_undecoded(bodies: list[Message]) -> str:
-    body = next((body for body in bodies if UNDECODED in text_of(body)), bodies[0])
+def _why_undecoded(bodies: list[Part]) -> str:
+    damaged = (body for body in bodies for piece in pieces_of(body) if UNDECODED in piece)
+    body = next(damaged, bodies[0])
     label = re.sub(r"[^\w.:-]", "", parameter(body, "charset"), flags=re.A)[:40]
     return f"its text is damaged, or does not decode as {label or 'UTF-8'}"
 
@@ -74,14 +85,14 @@ def _own_and_signature(
     return own, signature
 
 
-def _page_of(bodies: list[Message], mail: Message) -> Page:
-    page = Page()
+def _page_of(bodies: list[Part], mail: Part, overflow: TextIO | None) -> Page:
+    page = Page(overflow=overflow)
     for body in bodies:
         page.part_starts.append(len(page.lines))
         if body.get_content_subtype() == "html":
-            lay_out(text_of(body), page)
+            lay_out(pieces_of(body), page)
         else:
-            page.lines += plain_lines(body, mail)
+            add_plain(body, mail, page)
     return page
 
 
@@ -140,17 +151,19 @@ def _tidy(lines: list[str]) -> str:
     return text[line_start if lines_up else first_word :]
 
 
-def _attachments(files: list[Message], page: Page, own: set[int]) -> Iterator[Attachment]:
+def _attachments(files: list[Part], page: Page, own: set[int]) -> Iterator[Attachment]:
     wanted: dict[str, bool] = {}
     for source, line in page.images:
         source = unquote(source)
-        wanted[source] = wanted.get(source, False) or line in own
+        has_overflowed = line is not None and line >= len(page.lines)
+        wanted[source] = wanted.get(source, False) or line in own or has_overflowed
     for file in files:
         if wanted.get(f"cid:{content_id(file)}", True):
             yield attachment_of(file)
     for source, is_wanted in wanted.items():
         if is_wanted and (image := _DATA_URL.match(source)):
             try:
-                yield Attachment("", image[1].lower(), None, binascii.a2b_base64(image[2] + "=="))
+                data = binascii.a2b_base64(source[image.end() :] + "==")
             except ValueError:
                 continue
+            yield Attachment("", image[1].lower(), None, data)

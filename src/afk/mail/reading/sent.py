@@ -67,7 +67,7 @@ class SentMail:
         page = Page()
         if self._html:
             # Converters to text pay no heed to styles.
-            lay_out(self._html(), page, show_hidden=True)
+            lay_out([self._html()], page, show_hidden=True)
         links = [link for link in page.links if URL.match(link)]
         return Version("\n".join(bare(page.lines)), links) if page.lines else None
 

@@ -1,6 +1,8 @@
 """Saves what came with a reply, and judges what opencode can safely be given."""
 
 import re
+from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 
 from afk import paths
@@ -72,9 +74,15 @@ def text_of(file: File) -> str | None:
 
 
 def within_limit(key: str, text: str) -> str:
-    if len(text) <= MAX_TEXT:
-        return text
-    path = _save(key, "reply.txt", text.encode())
-    return (
-        f"{text[:PREVIEW]}\n\n[This is only the start. Read all {len(text):,} characters in {path}]"
-    )
+    return text if len(text) <= MAX_TEXT else too_long(key, [text])
+
+
+def too_long(key: str, pieces: Iterable[str]) -> str:
+    """Saves the text, and gives its start and where the whole is."""
+    start, length, data = "", 0, BytesIO()
+    for piece in pieces:
+        start += piece[: PREVIEW - len(start)]
+        length += len(piece)
+        data.write(piece.encode())
+    path = _save(key, "reply.txt", data.getvalue())
+    return f"{start}\n\n[This is only the start. Read all {length:,} characters in {path}]"

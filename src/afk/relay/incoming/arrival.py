@@ -1,7 +1,7 @@
 """One incoming mail, and what afk knows about it. Each fact is worked out only when asked for."""
 
 import re
-from email import message as email
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from afk.config import Config
@@ -12,12 +12,24 @@ from afk.mail.limits import START_BYTES
 from afk.mail.token import Token, Verifier
 from afk.providers import is_among, mailbox_of
 from afk.relay.core import attachments
+from afk.relay.incoming.findings import Answered, Findings, find
 from afk.relay.incoming.words import trimmings
 from afk.store.backlog import key_of
 from afk.store.records import MACHINE, Ask, Baseline, Hold, Message, Reply, Sent, Session
 from afk.store.state import State
 
 _SUMMONS = re.compile(r"(\[[\w ]{1,20}\])?\s*[/／]?\s*afk[\s.!?。]*", re.IGNORECASE)
+# Beyond these, reading a reply could keep the daemon from answering for 100 ms.
+_LIGHT_PARTS = 30
+_LIGHT_LINES_AND_TAGS = 4000
+_LIGHT_LETTER = 20_000  # characters, as the quote is compared with it
+
+
+@dataclass(frozen=True)
+class Examined(Fetched):
+    """A heavy mail that the helper has read. Its `data` is only the start."""
+
+    findings: Findings = field(kw_only=True)
 
 
 class Arrival:
@@ -26,7 +38,7 @@ class Arrival:
         self.now = now
         prefix = "" if fetched.folder == "watched" else f"{fetched.folder}-"
         self.uid = f"{prefix}{fetched.uid}"
-        self.headers = Headers(fetched.data)
+        self.headers = Headers(fetched.data[:START_BYTES])
         self.verifier = Verifier(state.secret, self._session_of)
 
     def _session_of(self, n: str) -> str | None:
@@ -106,29 +118,34 @@ class Arrival:
     def may_be_forgotten(self) -> bool:
         return self.fetched.arrived <= self._state.facts.forgotten_through
 
-    @cached_property
-    def message(self) -> email.Message:
-        return reading.parse(self.fetched.data)
+    @property
+    def answered(self) -> Answered | None:
+        sent = self.sent
+        return Answered(sent.letter, self.config.sender, str(self.token)) if sent else None
+
+    @property
+    def is_heavy(self) -> bool:
+        data = self.fetched.data
+        return (
+            not self.fetched.whole
+            or data.lower().count(b"\ncontent-type:") > _LIGHT_PARTS
+            or data.count(b"\n") + data.count(b"<") > _LIGHT_LINES_AND_TAGS
+            or bool(self.sent and len(plain.render(self.sent.letter)) > _LIGHT_LETTER)
+        )
 
     @cached_property
+    def findings(self) -> Findings:
+        if isinstance(self.fetched, Examined):
+            return self.fetched.findings
+        return find(self.fetched.data, self.answered)
+
+    @property
     def reading(self) -> reading.Reading:
-        if not self.sent:
-            return reading.read(self.message)
-        return reading.read(self.message, plain.render(self.sent.letter), self._sent_html)
+        return self.findings.reading
 
-    def _sent_html(self) -> str:
-        from afk.mail import html  # as in `compose`, only when needed
-
-        assert self.sent
-        return html.render(self.sent.letter, self.config.sender, str(self.token))
-
-    @cached_property
+    @property
     def unreadable(self) -> str | None:
-        try:
-            self.reading  # noqa: B018
-        except reading.Unreadable as error:
-            return str(error)
-        return None
+        return self.findings.unreadable
 
     @cached_property
     def _learnt(self) -> list[str]:
@@ -178,21 +195,22 @@ class Arrival:
     def reply(self) -> Reply:
         """Saves its attachments, and its text if that is too long to pass on."""
         text = trimmings.without_learnt(self.reading.text, self._learnt)
-        n = self.token.n if self.token else None
+        n, files = self.token.n if self.token else None, self.findings.files
         message = Message(
             key=self.key,
             uid=self.uid,
             session_id=self.session_id,
             sender=self.headers.sender,
             body=attachments.within_limit(self.key, text),
-            files=attachments.save(self.key, self.reading.attachments),
+            files=attachments.save(self.key, self.reading.attachments) if files is None else files,
             subject=self.sent.letter.topic if self.sent else None,
             remark="unplaced" if n and not self.sent else None,
         )
+        is_cut = self.findings.is_cut or message.body != text
         return Reply(
             message=message,
             # A cut text ends with a note that says so. That keeps it from reading as a bare yes.
-            own_words=self.own_words if message.body == text else message.body,
+            own_words=message.body if is_cut else self.own_words,
             mail=n,
             ask=self.sent.ask if self.sent else None,
             doubted=self.confirms_a_hold and bool(self.doubt),

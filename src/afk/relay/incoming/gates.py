@@ -90,7 +90,7 @@ def not_sealed(mail: Arrival) -> str | None:
 
 
 def not_a_reaction(mail: Arrival) -> str | None:
-    kind = automatic.reaction(mail.message)
+    kind = mail.findings.reaction
     return kind and f"it is a reaction ({kind})"
 
 
@@ -144,6 +144,10 @@ GATES = (
 
 def is_the_owners(mail: Arrival) -> bool:
     return not any(gate.check(mail) for gate in OF_THE_OWNER)
+
+
+def needs_the_body(mail: Arrival) -> bool:
+    return not mail.is_summons and is_the_owners(mail)
 
 
 def refusal(mail: Arrival) -> Refusal | None:

@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import BinaryIO, TypeVar
 
 from afk import paths
 from afk.clock import HOUR, Clock
@@ -14,8 +14,8 @@ from afk.mail import automatic, refusals
 from afk.mail.imap_syntax import Fetched
 from afk.providers import mailbox_of
 from afk.relay.core import Asks, Outbox, Sessions
-from afk.relay.incoming import gates, loops
-from afk.relay.incoming.arrival import Arrival
+from afk.relay.incoming import gates, helper, loops
+from afk.relay.incoming.arrival import Arrival, Examined
 from afk.relay.incoming.commands import Commands
 from afk.relay.incoming.holds import Holds
 from afk.relay.incoming.replies import Replies
@@ -69,11 +69,20 @@ class Intake:
             return bool(arrival.token or arrival.is_summons or automatic.bounce(arrival.headers))
         return True  # taking it will tell
 
-    def worth_downloading(self, mail: Fetched) -> bool:
+    def is_heavy(self, mail: Fetched) -> bool:
+        """Only the headers are judged here."""
         with suppress(Exception):
-            refusal = gates.refusal(self._arrival(mail))
-            return refusal is None or refusal.gate.outcome != "ignore"
-        return True
+            arrival = self._arrival(mail)
+            return arrival.is_heavy and not arrival.is_history and gates.needs_the_body(arrival)
+        return not mail.whole
+
+    async def examine(self, mail: Fetched, whole: BinaryIO) -> Fetched:
+        try:
+            arrival = self._arrival(mail)
+            key, answered = arrival.key, arrival.answered
+        except Exception:
+            return replace(mail, whole=False)  # taking it will tell
+        return Examined(**vars(mail), findings=await helper.find_apart(whole, key, answered))
 
     def take(self, mails: list[Fetched]) -> None:
         """One bad mail must not stop the rest. A full disk must, until there is room."""

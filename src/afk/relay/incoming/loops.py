@@ -6,7 +6,6 @@ from afk.clock import HOUR, SECOND
 from afk.relay.incoming import words
 from afk.relay.incoming.arrival import Arrival
 from afk.relay.incoming.words.slash import MISTYPED
-from afk.store.backlog import key_of
 from afk.store.records import Decision, Exchange, Hold, PermissionAsk, QuestionAsk, Session
 
 QUICK = 30 * SECOND
@@ -40,7 +39,7 @@ def _same_in_a_row(mail: Arrival) -> tuple[str, int]:
     is_quick = sent and mail.fetched.arrived - (sent.sent_at or sent.at) <= QUICK
     if not is_quick or mail.unreadable or _is_choice(mail):
         return "", 0
-    digest = key_of(mail.reading.text, [file.data for file in mail.reading.attachments])
+    digest = mail.findings.digest
     return digest, session.quick_replies + 1 if session and session.quick_reply == digest else 1
 
 

@@ -1,0 +1,96 @@
+"""Reads a heavy mail in a process of its own, which is this module.
+
+A thread would slow the daemon's answers, and its memory would stay with the daemon.
+"""
+
+import asyncio
+import logging
+import mmap
+import pickle
+import signal
+import sys
+import tempfile
+from asyncio.subprocess import DEVNULL, PIPE
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import BinaryIO, TextIO
+
+from afk import paths
+from afk.errors import StorageError
+from afk.relay.core import attachments
+from afk.relay.incoming.findings import Answered, Findings, find
+
+log = logging.getLogger(__name__)
+
+DEADLINE_S = 300
+TRIES = 3
+
+
+async def find_apart(mail: BinaryIO, key: str, answered: Answered | None) -> Findings:
+    """Saves the mail's files under `key`. Doing so again is harmless."""
+    for _ in range(TRIES):
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", __name__),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,  # a traceback might quote the mail
+            pass_fds=[mail.fileno()],
+        )
+        try:
+            async with asyncio.timeout(DEADLINE_S):
+                answer, _ = await process.communicate(pickle.dumps((mail.fileno(), key, answered)))
+        except TimeoutError:
+            return Findings(unreadable="reading it takes too long")
+        finally:
+            if process.returncode is None:
+                process.kill()
+                await process.wait()
+        outcome = f"status {process.returncode}" if process.returncode else pickle.loads(answer)
+        if isinstance(outcome, Findings):
+            return outcome
+        if isinstance(outcome, StorageError):
+            raise outcome
+        log.warning("the process that reads a large mail failed (%s)", outcome)
+    return Findings(unreadable=f"afk failed on it: {outcome}")
+
+
+def _find_and_save(descriptor: int, key: str, answered: Answered | None) -> Findings:
+    raw = mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=paths.state_dir()) as rest:
+        found = find(raw, answered, rest)
+        raw.madvise(mmap.MADV_DONTNEED)
+        read, text = found.reading, found.reading.text
+        files = attachments.save(key, read.attachments)
+        if read.has_overflowed:
+            rest.seek(0)
+            body = attachments.too_long(key, chain([f"{text}\n" if text else ""], _pieces(rest)))
+        else:
+            body = attachments.within_limit(key, text)
+    read = replace(read, attachments=tuple(replace(one, data=b"") for one in read.attachments))
+    if is_cut := body != text:
+        read = replace(read, text=body, own_words=body, signature="")
+    return replace(found, reading=read, files=files, is_cut=is_cut)
+
+
+def _pieces(file: TextIO) -> Iterator[str]:
+    while piece := file.read(65_536):
+        yield piece
+
+
+def _main() -> None:
+    signal.alarm(2 * DEADLINE_S)  # in case the daemon has died
+    outcome: Findings | StorageError | str
+    try:
+        outcome = _find_and_save(*pickle.load(sys.stdin.buffer))
+    except StorageError as error:
+        outcome = error
+    except OSError as error:
+        outcome = StorageError(f"cannot write in {paths.state_dir()}: {error.strerror}")
+    except Exception as error:
+        outcome = type(error).__name__
+    sys.stdout.buffer.write(pickle.dumps(outcome))
+
+
+if __name__ == "__main__":
+    _main()
