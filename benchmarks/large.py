@@ -3,7 +3,6 @@
 import base64
 import quopri
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -83,12 +82,12 @@ def _watch(rig, mail):
 
     rig.wait_until_idle()
     answers, waiting = [], []
-    before, helper, started = outcomes(), 0, time.monotonic()
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(rig.mailbox.drop_in, mail)
-        while outcomes() == before and time.monotonic() < started + 400:
-            helper = max(helper, _helpers_peak_mib(rig))
-            time.sleep(0.005)
+    before, helper = outcomes(), 0
+    rig.mailbox.deliver(mail)  # the proxy's delay lets this return before the daemon hears of it
+    started = time.monotonic()
+    while outcomes() == before and time.monotonic() < started + 400:
+        helper = max(helper, _helpers_peak_mib(rig))
+        time.sleep(0.005)
     outcome = "delivered" if outcomes()[0] > before[0] else "refused"
     return max(answers[1:]), helper, f"{outcome} in {time.monotonic() - started:.1f} s"
 

@@ -40,17 +40,23 @@ def _encoding_of(part: Message) -> webencodings.Encoding | None:
     return _GB18030 if encoding and encoding.name == "gbk" else encoding
 
 
+def from_base64(digits: str | memoryview) -> bytes | None:
+    """None if they are damaged. Missing padding is added only if need be, as that copies them."""
+    with suppress(ValueError):
+        return binascii.a2b_base64(digits)
+    with suppress(ValueError):
+        padded = f"{digits}==" if isinstance(digits, str) else b"".join([digits, b"=="])
+        return binascii.a2b_base64(padded)
+    return None
+
+
 def _transfer_decoded(part: Part) -> bytes | memoryview | None:
     """None if it is damaged."""
     encoding = header(part, "content-transfer-encoding").lower()
     if encoding == "quoted-printable":
         return binascii.a2b_qp(part.body)
     if encoding == "base64":
-        with suppress(binascii.Error):
-            return binascii.a2b_base64(part.body)
-        with suppress(binascii.Error):
-            return binascii.a2b_base64(b"".join([part.body, b"=="]))
-        return None
+        return from_base64(part.body)
     if "uue" in encoding:
         holder = Message()
         holder["content-transfer-encoding"] = encoding

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from .images import LongImages
 from .introductions import is_attribution
-from .page import CITED, IMAGE, MAX_CHARACTERS, Page
+from .page import CITED, IMAGE, MAX_CHARACTERS, Page, Source
 from .results import Unreadable
 
 # A thread gains three or four levels with each reply.
@@ -50,12 +52,10 @@ def lay_out(html: Iterable[str], page: Page, show_hidden: bool = False) -> None:
     layout = _Layout(page, show_hidden)
     parser = etree.HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
     parser.feed(b"")  # or it could not be closed
-    for piece in html:
+    for piece in layout.images.take_from(html):
         layout.make_room()
         parser.feed(piece.replace("</br>", "<br>").encode())  # as browsers take it
     parser.close()
-    if page.full_at is not None:
-        page.spill()
 
 
 class _Layout:
@@ -64,6 +64,7 @@ class _Layout:
     def __init__(self, page: Page, show_hidden: bool) -> None:
         self.page = page
         self.show_hidden = show_hidden
+        self.images = LongImages()
         self.style = _Style()
         self.pieces: list[str] = []
         self.last_words = ""
@@ -94,7 +95,7 @@ class _Layout:
 
     def data(self, text: str) -> None:
         if not self.style.hidden:
-            self.source.append(text)
+            self.source.append(self.images.put_back(text))
 
     def end(self, tag: str) -> None:
         self._write_source()
@@ -119,7 +120,7 @@ class _Layout:
         if not self.page.overflow:
             return
         self.page.links.clear()  # only those of the sent mail are used
-        if self.page.is_full(sum(map(len, self.pieces + self.source))):
+        if self.page.fills_up(sum(map(len, self.pieces + self.source))):
             self._write_source()
             line = "".join(self.pieces).replace("\xa0", " ")
             if len(line) < MAX_CHARACTERS:
@@ -230,7 +231,9 @@ class _Layout:
             return
         if len(self.page.images) >= MAX_IMAGES:
             raise Unreadable("it has too many images")
-        self.page.images.append((source, None if self.style.signature else len(self.page.lines)))
+        url, _, digits = source.partition(",") if source.startswith("data:") else (source, "", "")
+        image = Source(unquote(url), unquote(self.images.put_back(digits)))
+        self.page.images.append((image, None if self.style.signature else len(self.page.lines)))
         if not self.style.signature:
             self._write(IMAGE)
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from .decoding import UNDECODED
 
@@ -11,12 +11,17 @@ CITED = "\0"
 # Stands where an image is embedded.
 IMAGE = "\ufffc"
 SIGNATURE_DELIMITER = "-- "
-# About this much of a page is searched for quotes and signatures, if the rest can overflow.
+# A larger page is not searched for quotes and signatures, if it can overflow instead.
 MAX_CHARACTERS = 1_000_000
 MAX_LINES = 50_000
 
 LINK_TARGET = re.compile(r"<(?:https?://|mailto:)[^<>]*+>")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e]")
+
+
+class Source(NamedTuple):
+    url: str  # of a "data:" one, the part before the comma
+    digits: str = ""
 
 
 @dataclass
@@ -26,28 +31,28 @@ class Page:
     signature: set[int] = field(default_factory=set)  # the lines that HTML marks as one
     links: list[str] = field(default_factory=list)
     # Each embedded image's source and line; no line if it is in a signature block.
-    images: list[tuple[str, int | None]] = field(default_factory=list)
-    overflow: TextIO | None = None  # takes the text that comes after the page is full
-    full_at: int | None = None  # how many lines it had then
+    images: list[tuple[Source, int | None]] = field(default_factory=list)
+    overflow: TextIO | None = None  # takes all the text of a page that is full
+    is_full: bool = False
     has_overflowed: bool = False  # with more than blank lines
+    has_overflowed_undecoded: bool = False
 
-    def is_full(self, more_characters: int = 0, more_lines: int = 0) -> bool:
-        """Counting what is about to be added. Once it is full, it stays so."""
-        if self.overflow and self.full_at is None:
+    def fills_up(self, more_characters: int = 0, more_lines: int = 0) -> bool:
+        """Whether it is full, counting what is about to be added."""
+        if self.overflow and not self.is_full:
             characters = sum(map(len, self.lines)) + more_characters
-            if characters > MAX_CHARACTERS or len(self.lines) + more_lines > MAX_LINES:
-                self.full_at = len(self.lines)
-        return self.full_at is not None
+            self.is_full = characters > MAX_CHARACTERS or len(self.lines) + more_lines > MAX_LINES
+        return self.is_full
 
-    def spill(self, text: str = "") -> None:
-        """Moves the lines that came after it was full to the overflow, and then this text."""
-        assert self.overflow and self.full_at is not None
-        text = "\n".join([*self.lines[self.full_at :], text])
-        self.signature.difference_update(range(self.full_at, len(self.lines)))
-        del self.lines[self.full_at :]
+    def spill(self, unfinished_line: str = "") -> None:
+        """Moves the lines to the overflow."""
+        assert self.overflow
+        text = "\n".join([*self.lines, unfinished_line]).replace(IMAGE, "")
+        self.lines.clear()
+        self.signature.clear()
         self.has_overflowed |= bool(text.replace(CITED, "").strip())
-        text = text.replace(CITED, "> ").replace(IMAGE, "").replace(UNDECODED, "\ufffd")
-        self.overflow.write(text)
+        self.has_overflowed_undecoded |= UNDECODED in text
+        self.overflow.write(text.replace(CITED, "> "))
 
 
 def bare(lines: list[str]) -> list[str]:

@@ -1,10 +1,9 @@
 """A text/plain part as lines."""
 
 import re
-from itertools import chain
 
 from .decoding import header, parameter, pieces_of, unescape
-from .page import SIGNATURE_DELIMITER, Page
+from .page import MAX_CHARACTERS, SIGNATURE_DELIMITER, Page
 from .parts import Part
 
 # Each line costs time, and no layout needs more blank ones in a row.
@@ -12,23 +11,23 @@ _MAX_GAP = "\n" * 50
 _LONGER_GAP = re.compile(f"{_MAX_GAP}\n++")
 # Emacs announces a name, and then puts it in front of each quote mark.
 _SUPERCITE = re.compile(r'^>>>>> "([^"\n]{1,40})" == ', re.M)
+_UP_TO_A_HARD_BREAK = re.compile(r"(.*[^ ])\n", re.S)
 
 
 def add_plain(part: Part, mail: Part, page: Page) -> None:
-    text, pieces = "", pieces_of(part)
-    for piece in pieces:
-        if page.is_full(len(text), text.count("\n")):
-            break
+    text = ""
+    for piece in pieces_of(part):
         text += piece
-    else:
-        page.lines += _lines(text, part, mail)
-        return
-    whole_lines, line_end, unfinished = text.rpartition("\n")
-    if line_end:
-        page.lines += _lines(whole_lines, part, mail)
-        page.full_at = len(page.lines)
-    for rest in chain([unfinished, piece], pieces, ["\n"]):
-        page.spill(rest)
+        if not page.fills_up(len(text), text.count("\n")):
+            continue
+        if whole_lines := _UP_TO_A_HARD_BREAK.match(text):
+            page.lines += _lines(whole_lines[1], part, mail)
+            text = text[whole_lines.end() :]
+        page.spill()
+        if len(text) > MAX_CHARACTERS:
+            page.spill(text)
+            text = ""
+    page.lines += _lines(text, part, mail)
 
 
 def _lines(text: str, part: Part, mail: Part) -> list[str]:

@@ -1,16 +1,14 @@
 """Putting a mail's new text and attachments together."""
 
-import binascii
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TextIO
-from urllib.parse import unquote
 
 from .author import Author
-from .decoding import UNDECODED, header, parameter, pieces_of
+from .decoding import UNDECODED, from_base64, header, parameter, pieces_of
 from .markup import lay_out
 from .mime import attachment_of, content_id, contents_of
-from .page import CITED, IMAGE, SIGNATURE_DELIMITER, Page
+from .page import CITED, IMAGE, SIGNATURE_DELIMITER, Page, Source
 from .parts import Part
 from .plain import add_plain
 from .quotes import ANSWERED, CITATION, INTRODUCTION, NEW, QUOTED, Separation
@@ -19,7 +17,7 @@ from .sent import SentMail
 from .signatures import delimiter_in, tagline_start
 
 _SHOWN_RUN = re.compile(b"[%c%c%c][%c%c]*" % (NEW, CITATION, ANSWERED, NEW, CITATION))
-_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
+_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64")
 _MAX_HEADER = 2000
 
 
@@ -39,8 +37,7 @@ def read(
 ) -> Reading:
     """`sent` and `sent_html` are the two parts of the mail that is being answered, if known.
 
-    With an `overflow`, only the start of a very long text is read. The rest is written there,
-    quotes and all.
+    A very long text is written to the `overflow`, if there is one, with its quotes and all.
     """
     # HTML marks its quotes and is not hard-wrapped, but some apps leave it blank.
     for preferred in ("html", "plain"):
@@ -48,6 +45,13 @@ def read(
         page = _page_of(contents.bodies, message, overflow)
         if page.images or page.has_overflowed or any(map(str.strip, page.lines)):
             break
+    if page.has_overflowed_undecoded:
+        raise Unreadable(_why_undecoded(contents.bodies))
+    if page.has_overflowed:
+        unsigned = {line for _, line in page.images if line is not None}
+        return Reading(
+            "", "", tuple(_attachments(contents.files, page, unsigned)), has_overflowed=True
+        )
     author = Author(*(header(message, name)[:_MAX_HEADER] for name in ("from", "to", "subject")))
     separation = Separation(page, SentMail(sent, sent_html) if sent.strip() else None, author)
     passages = _passages(separation)
@@ -60,7 +64,7 @@ def read(
         raise Unreadable(_why_undecoded(contents.bodies))
     attachments = tuple(_attachments(contents.files, page, set(own)))
     text = text.replace(UNDECODED, "\ufffd")
-    return Reading(text, own_words, attachments, signed, page.has_overflowed)
+    return Reading(text, own_words, attachments, signed)
 
 
 def _why_undecoded(bodies: list[Part]) -> str:
@@ -93,6 +97,8 @@ def _page_of(bodies: list[Part], mail: Part, overflow: TextIO | None) -> Page:
             lay_out(pieces_of(body), page)
         else:
             add_plain(body, mail, page)
+        if page.fills_up():
+            page.spill()
     return page
 
 
@@ -152,18 +158,14 @@ def _tidy(lines: list[str]) -> str:
 
 
 def _attachments(files: list[Part], page: Page, own: set[int]) -> Iterator[Attachment]:
-    wanted: dict[str, bool] = {}
+    wanted: dict[Source, bool] = {}
     for source, line in page.images:
-        source = unquote(source)
-        has_overflowed = line is not None and line >= len(page.lines)
-        wanted[source] = wanted.get(source, False) or line in own or has_overflowed
+        wanted[source] = wanted.get(source, False) or line in own
     for file in files:
-        if wanted.get(f"cid:{content_id(file)}", True):
+        if wanted.get(Source(f"cid:{content_id(file)}"), True):
             yield attachment_of(file)
     for source, is_wanted in wanted.items():
-        if is_wanted and (image := _DATA_URL.match(source)):
-            try:
-                data = binascii.a2b_base64(source[image.end() :] + "==")
-            except ValueError:
-                continue
-            yield Attachment("", image[1].lower(), None, data)
+        if is_wanted and (image := _DATA_URL.fullmatch(source.url)):
+            data = from_base64(source.digits)
+            if data is not None:
+                yield Attachment("", image[1].lower(), None, data)

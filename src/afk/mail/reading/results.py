@@ -21,4 +21,4 @@ class Reading:
     own_words: str  # decides an approval: `text` without quoted lines and signature
     attachments: tuple[Attachment, ...]
     signature: str = ""  # what the app marked as one, and so is not in `own_words`
-    has_overflowed: bool = False  # `text` is only the start
+    has_overflowed: bool = False  # the text went there, and is not here

@@ -11,10 +11,8 @@ import signal
 import sys
 import tempfile
 from asyncio.subprocess import DEVNULL, PIPE
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
-from typing import BinaryIO, TextIO
+from typing import BinaryIO
 
 from afk import paths
 from afk.errors import StorageError
@@ -59,23 +57,19 @@ def _find_and_save(descriptor: int, key: str, answered: Answered | None) -> Find
     raw = mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=paths.state_dir()) as rest:
         found = find(raw, answered, rest)
-        raw.madvise(mmap.MADV_DONTNEED)
+        raw.madvise(mmap.MADV_DONTNEED)  # makes room for the text
         read, text = found.reading, found.reading.text
         files = attachments.save(key, read.attachments)
         if read.has_overflowed:
             rest.seek(0)
-            body = attachments.too_long(key, chain([f"{text}\n" if text else ""], _pieces(rest)))
+            body = attachments.too_long(key, iter(lambda: rest.read(65_536), ""))
         else:
             body = attachments.within_limit(key, text)
     read = replace(read, attachments=tuple(replace(one, data=b"") for one in read.attachments))
     if is_cut := body != text:
         read = replace(read, text=body, own_words=body, signature="")
-    return replace(found, reading=read, files=files, is_cut=is_cut)
-
-
-def _pieces(file: TextIO) -> Iterator[str]:
-    while piece := file.read(65_536):
-        yield piece
+    digest = key if read.has_overflowed else found.digest  # which has not seen that text
+    return replace(found, reading=read, digest=digest, files=files, is_cut=is_cut)
 
 
 def _main() -> None:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import BinaryIO, TypeVar
 
 from afk import paths
@@ -17,6 +17,7 @@ from afk.relay.core import Asks, Outbox, Sessions
 from afk.relay.incoming import gates, helper, loops
 from afk.relay.incoming.arrival import Arrival, Examined
 from afk.relay.incoming.commands import Commands
+from afk.relay.incoming.findings import Findings
 from afk.relay.incoming.holds import Holds
 from afk.relay.incoming.replies import Replies
 from afk.relay.incoming.words import trimmings
@@ -80,9 +81,13 @@ class Intake:
         try:
             arrival = self._arrival(mail)
             key, answered = arrival.key, arrival.answered
-        except Exception:
-            return replace(mail, whole=False)  # taking it will tell
-        return Examined(**vars(mail), findings=await helper.find_apart(whole, key, answered))
+        except StorageError:
+            raise
+        except Exception as error:
+            findings = Findings(unreadable=f"afk failed on it: {type(error).__name__}")
+        else:
+            findings = await helper.find_apart(whole, key, answered)
+        return Examined(**vars(mail), findings=findings)
 
     def take(self, mails: list[Fetched]) -> None:
         """One bad mail must not stop the rest. A full disk must, until there is room."""

@@ -5,6 +5,7 @@ decides only between denying and asking again, and leans to asking again.
 """
 
 import re
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Literal
 
@@ -83,6 +84,7 @@ def numbers(own_words: str) -> list[int]:
     return list(dict.fromkeys(map(int, re.findall(r"\d+", beside))))
 
 
+@lru_cache(maxsize=1)  # several rules ask about each reply
 def meaning(own_words: str) -> Meaning:
     if typed := command(own_words):
         if typed.name == "no":

@@ -1,0 +1,55 @@
+"""Replies that a helper process reads."""
+
+import base64
+import io
+import re
+from email.message import EmailMessage
+from pathlib import Path
+
+import pytest
+
+from afk.mail.reading import parse, read
+from afk.sandbox.mail_app import reply_to
+
+LINES = [f"{'> ' * (number % 2)}línea {number} 字" for number in range(60_000)]
+
+
+def overflowed(text, subtype, **options):
+    mail, overflow = EmailMessage(), io.StringIO()
+    mail.set_content(text, subtype, **options)
+    found = read(parse(mail.as_bytes().replace(b"\n", b"\r\n")), overflow=overflow)
+    return found, overflow.getvalue()
+
+
+@pytest.mark.parametrize("cte", ["8bit", "base64", "quoted-printable"])
+def test_a_very_long_text_overflows_whole(cte):
+    found, text = overflowed("\n".join(LINES), "plain", cte=cte, charset="gbk")
+    assert found.has_overflowed and text.rstrip().split("\n") == LINES
+
+
+def test_very_long_html_overflows_whole_and_keeps_its_image():
+    image, long_line = bytes(range(256)) * 1000, "word " * 500_000 + "end"
+    tag = f'<img src="data:image/png;base64,{base64.b64encode(image).decode()}">'
+    html = "".join(f"<div>{line}</div>" for line in [*LINES, long_line + tag])
+    found, text = overflowed(html, "html", cte="base64")
+    assert text.rstrip().split("\n") == [*LINES, long_line]
+    assert [one.data for one in found.attachments] == [image]
+
+
+def test_large_and_small_replies_arrive_whole_and_in_order(daemon):
+    client = daemon.client()
+    asked = daemon.ask(client)
+    with_file, file = reply_to(asked, "See the file."), bytes(range(256)) * 2000
+    with_file.add_attachment(file, "application", "zip", filename="all.zip")
+    daemon.imap.deliver(with_file.as_bytes())
+    daemon.write("\n".join(LINES))
+    daemon.write("small")
+
+    first, long, small = (client.take(timeout=30) for _ in range(3))
+    assert (first["body"], small["body"]) == ("See the file.", "small")
+    [saved] = daemon.state_dir.glob("attachments/*/1-all.zip")
+    assert saved.read_bytes() == file
+    path = re.search(r"characters in (.*)\]$", long["body"])[1]
+    assert (
+        long["body"].startswith(LINES[0]) and Path(path).read_text().rstrip().split("\n") == LINES
+    )
