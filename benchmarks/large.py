@@ -74,22 +74,19 @@ def _helpers_peak_mib(rig):
 
 
 def _watch(rig, mail):
-    """Until the reply waits for a client, or has been refused."""
-
-    def outcomes():
-        answers.append(timed(lambda: waiting.append(len(rig.home.waiting()))))
-        return waiting[-1], len(rig.smtp.mails)
-
+    """Until the reply has been taken."""
+    home, answers, helper = rig.home, [], 0
     rig.wait_until_idle()
-    answers, waiting = [], []
-    before, helper = outcomes(), 0
-    rig.mailbox.deliver(mail)  # the proxy's delay lets this return before the daemon hears of it
-    started = time.monotonic()
-    while outcomes() == before and time.monotonic() < started + 400:
+    before = len(home.waiting())
+    uid, started = rig.mailbox.deliver(mail), time.monotonic()  # the push is still on its way
+    while (home.stored("last-uid.json") or {}).get("lastUid", 0) < uid:
+        assert time.monotonic() < started + 400
+        answers.append(timed(lambda: home.call("GET", "/mode")))
         helper = max(helper, _helpers_peak_mib(rig))
         time.sleep(0.005)
-    outcome = "delivered" if outcomes()[0] > before[0] else "refused"
-    return max(answers[1:]), helper, f"{outcome} in {time.monotonic() - started:.1f} s"
+    seconds = time.monotonic() - started
+    outcome = "taken" if len(home.waiting()) > before else "refused"
+    return max(answers), helper, f"{outcome} in {seconds:.1f} s"
 
 
 def large(new_rig, shapes=SHAPES):
