@@ -91,7 +91,7 @@ class Replies:
         elif not self.sessions.is_real(message.session_id):
             if not isinstance(ask, Probe):
                 self.outbox.tell(message.session_id, "noSession", message.body)
-        elif not (message.body or message.files):
+        elif message.is_empty:
             self.outbox.tell(message.session_id, "empty")
         elif isinstance(ask, QuestionAsk):
             return self.answers.answer_questions(reply, ask)
