@@ -160,5 +160,5 @@ def long_replies(new_rig):
             pushes = len(rig.proxy.pushes)
             rig.mailbox.deliver(mail)
             stream.take()
-            ms, peak = 1000 * (stream.times[-1] - rig.proxy.pushes[pushes]), rig.memory_mib("VmHWM")
-            show(f"Push to delivery of a reply {name}", f"{ms:.0f} ms, peak {peak:.0f} MiB")
+            ms = 1000 * (stream.times[-1] - rig.proxy.pushes[pushes])
+            show(f"Push to delivery of a reply {name}", f"{ms:.0f} ms")

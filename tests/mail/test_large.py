@@ -1,14 +1,17 @@
 """Replies that a helper process reads."""
 
+import asyncio
 import base64
 import io
 import re
+import tempfile
 from email.message import EmailMessage
 from pathlib import Path
 
 import pytest
 
 from afk.mail.reading import parse, read
+from afk.relay.incoming import helper
 from afk.sandbox.mail_app import reply_to
 
 LINES = [f"{'> ' * (number % 2)}línea {number} 字" for number in range(60_000)]
@@ -53,3 +56,11 @@ def test_large_and_small_replies_arrive_whole_and_in_order(daemon):
     assert (
         long["body"].startswith(LINES[0]) and Path(path).read_text().rstrip().split("\n") == LINES
     )
+
+
+def test_a_helper_that_fails_or_overruns_gives_a_reason(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    with tempfile.TemporaryFile() as empty:  # which cannot be mapped
+        assert "afk failed on it" in asyncio.run(helper.find_apart(empty, "key", None)).unreadable
+        monkeypatch.setattr(helper, "DEADLINE_S", 0)
+        assert "too long" in asyncio.run(helper.find_apart(empty, "key", None)).unreadable
