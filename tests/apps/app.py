@@ -36,5 +36,6 @@ class App(ExitStack):
             "the app's mail",
         )
         assert (sent["Cc"], sent["Bcc"]) == (None, None)
-        assert [to.addr_spec for to in sent["To"].addresses] == [self.home.config["smtp"]["user"]]
+        afk = self.home.config.get("email") or self.home.config["smtp"]["user"]
+        assert [to.addr_spec for to in sent["To"].addresses] == [afk]
         self.home.settle(self.find(sent)[1])

@@ -126,7 +126,7 @@ def test_the_stop_button(home, app):
 
 @pytest.mark.parametrize("sender", [USER, USER.replace("@", "+afk@")])
 def test_the_button_of_the_test_mail(home, app, sender):
-    home.configure(email=USER, recipient=USER, smtp={"user": sender})
+    home.configure(email=sender, recipient=USER)
     home.start()
     key = home.call("POST", "/probe")["key"]
     app.tap(home.smtp.wait_for("test mail"), "It arrived")

@@ -99,3 +99,12 @@ def test_unread_text_comes_back_when_a_second_opencode_finishes_a_stop(desk):
     desk.mails(after=5 * MINUTE)
     desk.take("2")
     assert [told for told in desk.mails() if "take B" in text_of(told)]
+
+
+def test_a_reply_is_read_though_the_mail_that_it_quotes_has_no_html(desk):
+    with mock.patch("afk.mail.html.render", side_effect=KeyError):
+        reply = reply_to(desk.decision(), "take B")
+        reply.set_content("take B\n\n> Which one?\n> and hurry\n")
+        desk.receive(reply)
+    [body] = desk.bodies
+    assert body.startswith("take B")

@@ -112,7 +112,7 @@ class Outbox:
         return NEVER
 
     def _send_withheld(self, session_id: str) -> int:
-        """Once the loop is over, or after a day: that keeps a responder to one mail a day."""
+        """Once the loop is over, or after a day: a responder gets one mail a day for each."""
         is_looping, now = self._sessions.get(session_id).loop_confirms, self._now()
         for mail in self._sent.find(state="withheld", session=session_id):
             if is_looping and (due_at := after(mail.at, DAY, now)) > now:

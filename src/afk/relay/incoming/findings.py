@@ -24,7 +24,10 @@ class Answered:
     def html(self) -> str:
         from afk.mail import html  # as in `compose`, only when needed
 
-        return html.render(self.letter, self.sender, self.token)
+        try:
+            return html.render(self.letter, self.sender, self.token)
+        except Exception:
+            return ""  # then it went as plain text, and a reply to it must still be read
 
 
 @dataclass(frozen=True)
