@@ -1,5 +1,5 @@
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from hypothesis import settings
@@ -10,6 +10,7 @@ from tests.support.bench import Bench
 from tests.support.desk import Desk
 from tests.support.dovecot import Dovecot
 from tests.support.proxy import Proxy
+from tests.support.world import World
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
@@ -31,6 +32,24 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "imap" in item.fixturenames:
             item.add_marker("mailbox")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A wait that ran out says little by itself, so a failure shows what the daemon did."""
+    report = yield
+    if report.failed:
+        used = (
+            getattr(one, "home", one)
+            for one in item.funcargs.values()
+            if isinstance(one, World | Bench)
+        )
+        for home in set(used):
+            subjects = [str(mail["Subject"]) for mail in home.smtp.mails[-10:]]
+            report.sections.append(("the last mails", "\n".join(subjects)))
+            with suppress(OSError):
+                report.sections.append(("the end of the daemon's log", home.log()[-3000:]))
+    return report
 
 
 @pytest.fixture(autouse=True)

@@ -22,7 +22,7 @@ def test_a_reply_waits_until_its_directory_is_opened(own_world):
     world = own_world
     world.home.configure(tuning={"waitNotifyMs": 100, "clientGraceMs": 100})
     session = world.start().session().run()
-    world.opencode.stop()
+    session.kill_opencode()
     session.write("hello")
     session.mail("waits")
     world.opencode.start()
@@ -91,7 +91,7 @@ def test_kills_at_random_moments_lose_and_double_nothing(own_world, pytestconfig
 def test_kills_while_waking_lose_and_double_nothing(own_world, pytestconfig):
     world, home, chance = own_world.allow_waking(), own_world.home, random.Random(20270103)
     session, replies, tasks = world.start().session().run(), {}, []
-    world.opencode.stop()
+    session.kill_opencode()
     for trial in range(pytestconfig.option.trials // 2):
         words = f"reply {trial};"
         if trial % 3 == 1:

@@ -63,8 +63,7 @@ def test_a_reply_goes_to_the_opencode_that_last_ran_the_session(own_world):
 
     session.script += [note, note]
     session.write("one")
-    session.finish(2)
-    second.stop()
+    session.finish(2).kill_opencode()
     second = session.opencode = world.opencode
     session.write("two")
     session.finish(3)

@@ -56,7 +56,7 @@ def test_after_a_restart_the_environment_is_not_guessed(waking):
     world, home = waking.start(), waking.home
     home.configure(tuning={"waitNotifyMs": 100})
     session = world.session().run()
-    world.opencode.stop()
+    session.kill_opencode()
     home.stop()
     home.start()
     session.write("hello")
@@ -67,7 +67,7 @@ def test_after_a_restart_the_environment_is_not_guessed(waking):
 def test_typing_stops_the_background_run_first(private):
     world = private
     session = world.session("ok", world.kind.shell("touch never"), "Mine now.").run()
-    world.opencode.stop()
+    session.kill_opencode()
     session.write("go on")
     session.mail("touch never")
     [server], gone = world.background(), session.mails("opencode is gone")
@@ -86,7 +86,7 @@ def test_a_private_server_is_locked_and_ends_with_the_daemon(private, killed):
     world, home = private, private.home
     pid_file = world.project / "pid"
     session = world.session("ok", world.kind.shell("echo $$ > pid; sleep 100")).run()
-    world.opencode.stop()
+    session.kill_opencode()
     session.write("go on")
     home.reply(session.mail("sleep 100"), "yes")
     command = int(wait_for(lambda: pid_file.exists() and pid_file.read_text()))
@@ -110,7 +110,7 @@ def test_a_new_task_wakes_another_project(waking):
     world = waking.start()
     world.open(blog := world.directory("blog"))
     session = world.session().run()
-    world.opencode.stop()
+    session.kill_opencode()
     world.model.unclaimed = ["Posted."]
     session.write("/new @blog write a post")
     world.smtp.wait_for("[blog]", "Posted.")

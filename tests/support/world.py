@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import uuid
@@ -108,6 +109,17 @@ class Session:
     def finish(self, calls):
         wait_for(lambda: len(self.requests) >= calls and not self.is_busy(), "the turn's end")
         return self
+
+    def kill_opencode(self):
+        """After a turn. opencode calls that over before the daemon has heard of it at all."""
+
+        def is_reported():
+            return re.findall(rf"session {self.id} is (\w+)", self.world.home.log())[-1:] == [
+                "idle"
+            ]
+
+        wait_for(is_reported, "the report of the turn's end")
+        self.opencode.stop()
 
     def results(self):
         return self.requests[-1].texts("tool")

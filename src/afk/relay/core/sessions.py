@@ -1,5 +1,7 @@
 """What the daemon knows of each session, from its clients' reports."""
 
+import logging
+
 from afk.clock import DAY, Clock
 from afk.protocol import Prompt, Report, SessionReport
 from afk.relay.core.asks import Asks
@@ -8,6 +10,8 @@ from afk.relay.core.clients import Clients
 from afk.store.backlog import key_of
 from afk.store.records import MACHINE, Pending, Project, Session
 from afk.store.state import State
+
+log = logging.getLogger(__name__)
 
 
 def _project_key(directory: str, storage: str) -> str:
@@ -98,8 +102,10 @@ class Sessions:
         # It is back, so its next end is news, even in the same turn.
         session.told = [phase for phase in session.told if phase.kind != "gone"]
         session.prompts_since = {p.id: session.prompts_since.get(p.id, now) for p in report.prompts}
-        if report.activity in ("idle", "failed") and report.since != session.report.since:
-            session.maybe_unread = []
+        if report.since != session.report.since:
+            log.info("session %s is %s", report.id, report.activity)
+            if report.activity in ("idle", "failed"):
+                session.maybe_unread = []
         has_changed = report != session.report
         session.report, session.gone_at, session.state = report, 0, "watched"
         session.storage = self._clients.storage_of(client) or session.storage
