@@ -25,18 +25,46 @@ def permission(number):
     return {"kind": "permission", "id": f"per_{number}", "action": "edit", "changes": [change]}
 
 
+def question(number):
+    return {"kind": "question", "id": f"que_{number}", "questions": [{"text": DIFF}]}
+
+
+def together(client, count):
+    client.report(client.session("ses_many", prompts=[*map(permission, range(count))]))
+    return 1
+
+
+def in_as_many_sessions(client, count):
+    for number in range(count):
+        client.report(client.session(f"ses_many{number}", prompts=[permission(number)]))
+    return count
+
+
+def as_questions(client, count):
+    client.report(client.session("ses_many", prompts=[*map(question, range(count))]))
+    return count
+
+
 def prompts(new_rig):
-    for count in (20, 200):
-        with new_rig() as rig:
-            rig.home.start()
-            rig.home.switch("on")
-            client = rig.listen("/projects/shop")
-            client.tool(client.session("ses_warm"), "notify_user", subject="Warm", message="up")
-            before = cpu_s(rig)
-            client.report(client.session("ses_many", prompts=[*map(permission, range(count))]))
-            wait_for(lambda rig=rig: len(rig.smtp.mails) > 1, timeout=120)
-            rig.home.settle()
-            show(f"{count} permission prompts with 20 kB diffs", f"{cpu_s(rig) - before:.2f} CPU-s")
+    for ask in (together, in_as_many_sessions, as_questions):
+        for count in (20, 200):
+            with new_rig() as rig:
+                spent = cpu_for(ask, count, rig)
+            show(
+                f"{count} prompts of 20 kB, {ask.__name__.replace('_', ' ')}", f"{spent:.2f} CPU-s"
+            )
+
+
+def cpu_for(ask, count, rig):
+    rig.home.start()
+    rig.home.switch("on")
+    client = rig.listen("/projects/shop")
+    client.tool(client.session("ses_warm"), "notify_user", subject="Warm", message="up")
+    before = cpu_s(rig)
+    mails = ask(client, count)
+    wait_for(lambda: len(rig.smtp.mails) > mails, timeout=120)
+    rig.home.settle()
+    return cpu_s(rig) - before
 
 
 def many_files(new_rig):
