@@ -83,7 +83,7 @@ def test_a_compaction_whose_ack_was_lost_is_not_repeated(own_world):
     world, home = own_world, own_world.home
     home.configure(tuning={"clientGraceMs": 100})
     session = world.start().session().run()
-    world.opencode.stop()
+    session.kill_opencode()
     home.settle(session.write("/compact"))
     home.afk("stop")
     unacked = shutil.copytree(home.state_dir, home.root / "unacked")

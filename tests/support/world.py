@@ -114,9 +114,8 @@ class Session:
         """After a turn. opencode calls that over before the daemon has heard of it at all."""
 
         def is_reported():
-            return re.findall(rf"session {self.id} is (\w+)", self.world.home.log())[-1:] == [
-                "idle"
-            ]
+            activities = re.findall(rf"session {self.id} is (\w+)", self.world.home.log())
+            return activities[-1:] == ["idle"]
 
         wait_for(is_reported, "the report of the turn's end")
         self.opencode.stop()
