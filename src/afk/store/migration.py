@@ -7,7 +7,7 @@ from typing import Any
 
 from afk.store.copies import Entry
 from afk.store.ledger import Ledger, Table
-from afk.store.records import Ask, PromptAsk, Session
+from afk.store.records import Ask, OpenPrompt, PromptAsk, Session
 
 Row = dict[str, Any]
 
@@ -59,13 +59,25 @@ def from_format_1(ledger: Ledger) -> None:
                 row = rewrite(json.loads(body))
                 update = f"UPDATE {table} SET body = ?, at = ? WHERE key = ?"
                 ledger.run(update, json.dumps(row), row["at"], key)
-    _link_prompts(Table(ledger, "asks", Ask), Table(ledger, "sessions", Session))
+    sessions = Table[Session](ledger, "sessions", Session)
+    _move_prompts(sessions, Table(ledger, "prompts", OpenPrompt))
+    _link_prompts(Table(ledger, "asks", Ask), sessions)
+
+
+def _move_prompts(sessions: Table[Session], prompts: Table[OpenPrompt]) -> None:
+    for session in sessions.find():
+        for prompt in session.report.prompts:
+            session.prompts_since[prompt.id] = session.at
+            prompts.put(session.open_prompt(prompt))
+        if session.has_prompts:
+            session.report.prompts = []
+            sessions.put(session)
 
 
 def _link_prompts(asks: Table[Ask], sessions: Table[Session]) -> None:
     for ask in asks.find(state="answered") + asks.find(state="open"):
         if not (isinstance(ask, PromptAsk) and (session := sessions.get(ask.prompt_session))):
             continue
-        if any(prompt.id == ask.prompt_id for prompt in session.report.prompts):
+        if ask.prompt_id in session.prompts_since:
             session.prompt_asks[ask.prompt_id] = ask.key
             sessions.put(session)

@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from afk.letter import Letter
-from afk.protocol import Activity, Answer, File, Question, SessionReport, Steer, Verdict, Wire
+from afk.protocol import (
+    Activity,
+    Answer,
+    File,
+    Prompt,
+    Question,
+    SessionReport,
+    Steer,
+    Verdict,
+    Wire,
+)
 from afk.store.ledger import Record
 
 MACHINE = "ses_afksetup"  # stands for the session in mail that is about none
@@ -295,11 +305,17 @@ class Project(Record):
     models: list[str] | None = None
 
 
+class OpenPrompt(Record):
+    """Kept apart from its session, which every rule reads, as it can hold megabytes of diffs."""
+
+    prompt: Prompt
+
+
 class Session(Record):
     """A session as last reported. Its `session_id` is its main session's."""
 
     state: Literal["watched", "settled"] = "settled"
-    report: SessionReport
+    report: SessionReport  # without its prompts
     owner: str = ""  # the client that last ran it
     storage: str = ""
     gone_at: int = 0  # when its owner vanished in mid-work
@@ -320,6 +336,17 @@ class Session(Record):
     @property
     def project(self) -> str:
         return PurePath(self.report.directory).name
+
+    @property
+    def has_prompts(self) -> bool:
+        return bool(self.prompts_since)
+
+    def prompt_key(self, prompt_id: str) -> str:
+        return f"{self.key} {prompt_id}"
+
+    def open_prompt(self, prompt: Prompt) -> OpenPrompt:
+        key, since = self.prompt_key(prompt.id), self.prompts_since[prompt.id]
+        return OpenPrompt(key=key, session_id=self.session_id, at=since, prompt=prompt)
 
     @property
     def phase(self) -> Phase:

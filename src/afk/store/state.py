@@ -9,7 +9,7 @@ from afk.errors import StorageError
 from afk.store import copies, files, migration, secret
 from afk.store.backlog import Backlog
 from afk.store.ledger import FORMAT, Ledger, Record, Table
-from afk.store.records import Ask, Facts, Project, Sent, Session
+from afk.store.records import Ask, Facts, OpenPrompt, Project, Sent, Session
 
 # Past this many waiting replies, rewriting the copies at every step would take quadratic time.
 LARGE_BACKLOG = 50
@@ -43,6 +43,7 @@ class State:
             self.sent = Table[Sent](ledger, "sent", Sent)
             self.asks = Table[Ask](ledger, "asks", Ask)
             self.sessions = Table[Session](ledger, "sessions", Session)
+            self.prompts = Table[OpenPrompt](ledger, "prompts", OpenPrompt)
             self.projects = Table[Project](ledger, "projects", Project)
             self.unfetched = Table[Record](ledger, "unfetched", Record)  # UIDs that were refused
             self.backlog = Backlog(ledger, now)
@@ -95,6 +96,9 @@ class State:
             self.backlog.prune(before)
             for table in (self.sent, self.asks, self.sessions, self.projects, self.unfetched):
                 table.drop(before=before)
+            for key in self.prompts.keys(before=before):
+                if not self.sessions.get(key.partition(" ")[0]):
+                    self.prompts.delete(key)
         with suppress(FileNotFoundError):
             for folder in paths.attachments_dir().iterdir():
                 if not self.backlog.heard.get(folder.name):

@@ -12,7 +12,12 @@ REPORTS = st.builds(
     SessionReport, id=st.just("s"), activity=st.from_type(Activity), since=st.just(HOUR)
 )
 SESSIONS = st.builds(
-    Session, key=st.just("s"), report=REPORTS, owner=st.just("c"), gone_at=st.just(0) | MOMENTS
+    Session,
+    prompts_since=st.sampled_from([{}, {"p": HOUR}]),
+    key=st.just("s"),
+    report=REPORTS,
+    owner=st.just("c"),
+    gone_at=st.just(0) | MOMENTS,
 )
 
 
@@ -21,7 +26,7 @@ SESSIONS = st.builds(
     st.builds(
         Situation,
         session=SESSIONS,
-        family=st.lists(REPORTS, max_size=2),
+        family=st.lists(SESSIONS, max_size=2),
         owner_gone_at=MOMENTS | st.just(NEVER),
     ),
     MOMENTS,

@@ -37,6 +37,11 @@ class Asks:
         where = {} if session_id is None else {"session": session_id}
         return self._table.find(-1, state="open", **where)
 
+    def open_keys(self, session_id: str | None = None) -> list[str]:
+        """Much cheaper than `open`: an ask can hold long questions."""
+        where = {} if session_id is None else {"session": session_id}
+        return self._table.keys(-1, state="open", **where)
+
     def close(self, ask: Ask, event: Event) -> bool:
         """Saves it as ended. False if it was not open."""
         if (ask.state, event) not in LIFE:
@@ -73,7 +78,7 @@ class Asks:
 
     def register(self, session_id: str) -> bool:
         """Opens a decision that the caller mails itself. False if there are too many."""
-        if len(self._table.keys(state="open")) >= MAX_REGISTRATIONS:
+        if len(self.open_keys()) >= MAX_REGISTRATIONS:
             return False
         self.save(Decision(key=f"registered:{session_id}", session_id=session_id, registered=True))
         return True

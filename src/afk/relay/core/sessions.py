@@ -21,7 +21,7 @@ def _project_key(directory: str, storage: str) -> str:
 class Sessions:
     def __init__(self, state: State, away: Away, asks: Asks, clients: Clients, now: Clock) -> None:
         self._table, self._asks, self._clients, self._now = state.sessions, asks, clients, now
-        self._away, self._projects = away, state.projects
+        self._away, self._projects, self._prompts = away, state.projects, state.prompts
 
     def get(self, session_id: str) -> Session:
         """A blank one if no client has spoken of it."""
@@ -81,8 +81,27 @@ class Sessions:
         """A main session and its subagents, where there is anything to watch."""
         return self._table.find(state="watched", session=main_id)
 
+    def prompt(self, session: Session, prompt_id: str) -> Prompt | None:
+        stored = self._prompts.get(session.prompt_key(prompt_id))
+        return stored.prompt if stored else None
+
     def prompts(self, main_id: str) -> list[Prompt]:
-        return [prompt for one in self.family(main_id) for prompt in one.report.prompts]
+        family = self.family(main_id)
+        found = (self.prompt(one, prompt_id) for one in family for prompt_id in one.prompts_since)
+        return [prompt for prompt in found if prompt]
+
+    def set_prompts(self, session: Session, prompts: list[Prompt]) -> bool:
+        """Whether they have changed. The caller saves the session."""
+        before, now = session.prompts_since, self._now()
+        session.prompts_since = {prompt.id: before.get(prompt.id, now) for prompt in prompts}
+        ended = before.keys() - session.prompts_since.keys()
+        for prompt_id in ended:
+            self._prompts.delete(session.prompt_key(prompt_id))
+            session.prompt_asks.pop(prompt_id, None)
+        changed = [prompt for prompt in prompts if prompt != self.prompt(session, prompt.id)]
+        for prompt in changed:
+            self._prompts.put(session.open_prompt(prompt))
+        return bool(ended or changed)
 
     def take_report(self, client: str, report: SessionReport) -> None:
         self._clients.heard_from(client)
@@ -101,19 +120,19 @@ class Sessions:
         report.directory = report.directory or session.report.directory
         # It is back, so its next end is news, even in the same turn.
         session.told = [phase for phase in session.told if phase.kind != "gone"]
-        session.prompts_since = {p.id: session.prompts_since.get(p.id, now) for p in report.prompts}
         if report.since != session.report.since:
             log.info("session %s is %s", report.id, report.activity)
             if report.activity in ("idle", "failed"):
                 session.maybe_unread = []
-        has_changed = report != session.report
+        if report.parent_id:
+            session.session_id = self.get(report.parent_id).session_id
+        prompts, report = report.prompts, report.model_copy(update={"prompts": []})
+        has_changed = self.set_prompts(session, prompts) or report != session.report
         session.report, session.gone_at, session.state = report, 0, "watched"
         session.storage = self._clients.storage_of(client) or session.storage
         session.seen_at, session.output_at = now, now if has_changed else session.output_at
         if report.since:
             session.owner = client
-        if report.parent_id:
-            session.session_id = self.get(report.parent_id).session_id
         self.save(session)
         if has_changed and session.session_id != session.key:
             main = self.get(session.session_id)

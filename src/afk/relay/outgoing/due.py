@@ -5,7 +5,6 @@ from enum import Enum, auto
 
 from afk.clock import HOUR, NEVER, SECOND, after, soonest
 from afk.config import Tuning
-from afk.protocol import SessionReport
 from afk.store.records import Session
 
 # The end of an opencode that was quit this long before /afk is no news.
@@ -28,14 +27,14 @@ class Situation:
     away: bool
     owner_gone_at: int
     has_decision: bool
-    family: list[SessionReport]  # of a main session: it and its subagents, where watched
+    family: list[Session]  # of a main session: it and its subagents, where watched
 
 
 def _silent_at(it: Situation, tuning: Tuning, now: int) -> int:
     """A prompt or a retry explains the silence, and has a mail of its own."""
     session = it.session
-    is_working = any(one.activity == "working" for one in it.family)
-    is_explained = any(one.prompts or one.activity == "retrying" for one in it.family)
+    is_working = any(one.report.activity == "working" for one in it.family)
+    is_explained = any(one.has_prompts or one.report.activity == "retrying" for one in it.family)
     is_news = session.silence and session.silence not in session.told
     if it.away and is_working and is_news and not is_explained:
         return after(session.output_at, tuning.stall_notify_ms, now)
@@ -45,10 +44,10 @@ def _silent_at(it: Situation, tuning: Tuning, now: int) -> int:
 def what_is_due(it: Situation, tuning: Tuning, now: int) -> tuple[Due, int]:
     """Also when to ask again, if nothing changes before."""
     session, report, kind = it.session, it.session.report, it.session.phase.kind
-    is_active = not session.gone_at and bool(report.busy or report.prompts or it.has_decision)
+    is_active = not session.gone_at and (report.busy or session.has_prompts or it.has_decision)
     is_news = bool(session.owner) and session.phase not in session.told
     owner_is_gone, silent_at = it.owner_gone_at <= now, _silent_at(it, tuning, now)
-    family_is_busy = any(one.busy for one in it.family)
+    family_is_busy = any(one.report.busy for one in it.family)
 
     def watch(*moments: int) -> tuple[Due, int]:
         return Due.WATCH, soonest(now, it.owner_gone_at, silent_at, *moments)

@@ -2,10 +2,9 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
-from afk.clock import MINUTE, NEVER, Clock, after, soonest
+from afk.clock import MINUTE, NEVER, Clock, after
 from afk.config import Settings
 from afk.letter import Letter
 from afk.messages import Messages
@@ -31,9 +30,9 @@ class Open(NamedTuple):
 
     @property
     def since(self) -> int:
-        return self.session.prompts_since.get(self.prompt.id, 0)
+        return self.session.prompts_since[self.prompt.id]
 
-    def ask(self, say: Messages) -> Ask:
+    def ask(self, say: Messages) -> PermissionAsk | FormAsk | QuestionAsk:
         place = PromptAsk(
             session_id=self.session.session_id,
             subject=letters.summary(say, self.prompt, self.session.report.directory),
@@ -79,45 +78,56 @@ class Prompts:
         Also at the screen, if a reply waits behind it: its writer must be able to go on.
         """
         main_id, now = self.sessions.get(session_id).session_id, self.now()
-        family = self.sessions.family(main_id)
-        found = [Open(session, prompt) for session in family for prompt in session.report.prompts]
-        if not found or found[0].session.key != session_id:
+        asking = [one for one in self.sessions.family(main_id) if one.has_prompts]
+        if not asking or asking[0].key != session_id:
             return NEVER  # each family once
         if not (self.away.covers(main_id) or self.backlog.has_waiting(main_id)):
-            if (away_at := self._away_at(found)) > now:
+            if (away_at := self._away_at(asking)) > now:
                 return away_at
             self.away.switch("on")
-        underway = self.asks.answers_on_their_way(main_id)
-        times = [(self._mail_due_at(one), one) for one in found if one.prompt.id not in underway]
-        due = [one for at, one in times if at <= now]
-        deadline = soonest(now, *(at for at, _ in times))
-        for one in due:
-            if not isinstance(one.prompt, Permission):
-                self._mail([one])
+        due, deadline = self._without_a_live_mail(main_id, asking)
+        mails = [[one] for one in due if not isinstance(one.prompt, Permission)]
         if permissions := [one for one in due if isinstance(one.prompt, Permission)]:
             if (gathered_at := after(min(one.since for one in permissions), GATHER, now)) > now:
-                return min(deadline, gathered_at)
-            for batch in _batches(permissions):
-                self._mail(batch)
+                deadline = min(deadline, gathered_at)
+            else:
+                mails += _batches(permissions)
+        self._note_asks([made for together in mails for made in self._mail(together)])
         return deadline
 
-    def _away_at(self, found: list[Open]) -> int:
+    def _away_at(self, asking: list[Session]) -> int:
         """When a prompt has been left so long that the user must have gone."""
         config = self.settings.config
         if not (config and config.away_after_minutes):
             return NEVER
-        since = max(min(one.since for one in found), self.away.back_at)
+        oldest = min(since for one in asking for since in one.prompts_since.values())
+        since = max(oldest, self.away.back_at)
         return after(since, int(config.away_after_minutes * MINUTE), self.now())
 
-    def _mail_due_at(self, one: Open) -> int:
-        ask = self.asks.get(one.session.prompt_asks.get(one.prompt.id))
+    def _without_a_live_mail(self, main_id: str, asking: list[Session]) -> tuple[list[Open], int]:
+        """The prompts to mail now, and when the next one is to be mailed."""
+        open_asks = set(self.asks.open_keys(main_id))
+        underway = self.asks.answers_on_their_way(main_id)
+        due, deadline = [], NEVER
+        for session in asking:
+            for prompt_id in session.prompts_since:
+                ask_key = session.prompt_asks.get(prompt_id)
+                if ask_key in open_asks or prompt_id in underway:
+                    continue
+                if (due_at := self._mail_due_at(self.asks.get(ask_key))) > self.now():
+                    deadline = min(deadline, due_at)
+                elif prompt := self.sessions.prompt(session, prompt_id):
+                    due.append(Open(session, prompt))
+        return due, deadline
+
+    def _mail_due_at(self, ask: Ask | None) -> int:
         if ask and ask.state == "open":
             return NEVER
         if ask and ask.state == "answered":  # the report of its end follows, unless it did not take
             return after(ask.closed_at, ANSWER_TAKES, self.now())
         return 0
 
-    def _mail(self, together: list[Open]) -> None:
+    def _mail(self, together: list[Open]) -> list[PromptAsk]:
         say = self.settings.text
         asks = [one.ask(say) for one in together]
         try:
@@ -126,12 +136,12 @@ class Prompts:
             log.exception("prompt %s is mailed bare", together[0].prompt.id)
             letter = forms.bare(say, say(f"want.{together[0].prompt.kind}"), type(error).__name__)
         self.outbox.ask(letter, *asks)
-        made = {one.prompt.id: ask.key for one, ask in zip(together, asks, strict=True)}
-        for session in map(self.sessions.get, {one.session.key for one in together}):
-            known = session.prompt_asks | made
-            session.prompt_asks = {
-                p.id: known[p.id] for p in session.report.prompts if p.id in known
-            }
+        return [*asks]
+
+    def _note_asks(self, asks: list[PromptAsk]) -> None:
+        for session in map(self.sessions.get, {ask.prompt_session for ask in asks}):
+            own = (ask for ask in asks if ask.prompt_session == session.key)
+            session.prompt_asks |= {ask.prompt_id: ask.key for ask in own}
             self.sessions.save(session)
 
     def _letter(self, together: list[Open]) -> Letter:
@@ -152,11 +162,11 @@ class Prompts:
 
     def close_ended(self) -> int:
         """Those that were answered at the keyboard, aborted, or lost with their opencode."""
-        session_of = cache(self.sessions.get)
-        for ask in self.asks.open():
-            if isinstance(ask, PromptAsk):
-                session = session_of(ask.prompt_session)
-                if all(prompt.id != ask.prompt_id for prompt in session.report.prompts):
+        live = {key for one in self.sessions.watched() for key in one.prompt_asks.values()}
+        for key in self.asks.open_keys():
+            if key not in live and isinstance(ask := self.asks.get(key), PromptAsk):
+                session = self.sessions.get(ask.prompt_session)
+                if ask.prompt_id not in session.prompts_since:
                     is_lost = session.gone_at or session.owner != ask.client
                     self.asks.close(ask, "lose" if is_lost else "withdraw")
         return NEVER

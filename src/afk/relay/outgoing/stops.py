@@ -34,8 +34,8 @@ class Stops:
                     self.sessions.save(session)
                     return NEVER
                 case Due.MARK_GONE:
-                    session.gone_at = self.now()
-                    session.report.activity, session.report.prompts = "aborted", []
+                    session.gone_at, session.report.activity = self.now(), "aborted"
+                    self.sessions.set_prompts(session, [])
                     self.sessions.save(session)
                 case Due.PASS_OVER:
                     self._mark_told(session, session.phase)
@@ -43,7 +43,8 @@ class Stops:
                     letter = letters.stop(self.settings.text, session.phase.kind, session.report)
                     self._mail(session, session.phase, letter)
                 case Due.MAIL_SILENCE if session.silence:
-                    letter = letters.silent(self.settings.text, session.output_at, it.family)
+                    reports = [one.report for one in it.family]
+                    letter = letters.silent(self.settings.text, session.output_at, reports)
                     self._mail(session, session.silence, letter)
 
     def _mark_told(self, session: Session, phase: Phase) -> None:
@@ -66,5 +67,5 @@ class Stops:
             away=self.away.covers(session.session_id),
             owner_gone_at=self.clients.gone_at(session.owner),
             has_decision=bool(self.asks.decisions(session.key)),
-            family=[one.report for one in self.sessions.family(session.key)],
+            family=self.sessions.family(session.key),
         )
