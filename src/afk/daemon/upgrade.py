@@ -1,10 +1,10 @@
 """Notices that the daemon is no longer what a fresh start would be."""
 
-import asyncio
 import sys
 
 from afk import paths
 from afk.store import secret
+from afk.subprocesses import running
 
 IMPORT_S = 30
 _MARK = paths.PACKAGE / "__init__.py"  # every install writes it anew
@@ -24,16 +24,9 @@ class Upgrade:
 
 
 async def _imports() -> bool:
-    null = asyncio.subprocess.DEVNULL
+    trial = (sys.executable, "-P", "-c", "import afk.daemon.server")
     try:
-        trial = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-c", "import afk.daemon.server", stdout=null, stderr=null
-        )
-    except OSError:
-        return False
-    try:
-        async with asyncio.timeout(IMPORT_S):
-            return await trial.wait() == 0
-    except TimeoutError:
-        trial.kill()
+        async with running(*trial, seconds=IMPORT_S) as process:
+            return await process.wait() == 0
+    except (OSError, TimeoutError):
         return False

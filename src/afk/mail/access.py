@@ -1,17 +1,14 @@
 """What it takes to get into a server: the certificates to trust, and the password or token."""
 
-import asyncio
-import os
-import signal
 import ssl
 from base64 import b64encode
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from afk import paths
 from afk.config import Server
 from afk.mail.errors import LoginRefused, Misconfigured
+from afk.subprocesses import running
 
 COMMAND_TIMEOUT_S = 60  # a keychain may ask the user first
 
@@ -34,27 +31,14 @@ def tls_context(server: Server) -> ssl.SSLContext:
 
 async def _output_of(key: str, command: str | list[str]) -> bytes:
     arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
-    nothing = asyncio.subprocess.DEVNULL
     try:
         # Neither the command nor what it prints goes in an error: either may hold a secret.
-        process = await asyncio.create_subprocess_exec(
-            *arguments,
-            stdin=nothing,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=nothing,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise Misconfigured(f'"{key}" cannot be run: {error.strerror}') from None
-    try:
-        async with asyncio.timeout(COMMAND_TIMEOUT_S):
+        async with running(*arguments, seconds=COMMAND_TIMEOUT_S) as process:
             output, _ = await process.communicate()
     except TimeoutError:
         raise Misconfigured(f'"{key}" did not finish in {COMMAND_TIMEOUT_S} s') from None
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+    except OSError as error:
+        raise Misconfigured(f'"{key}" cannot be run: {error.strerror}') from None
     if process.returncode:
         raise Misconfigured(f'"{key}" failed with exit status {process.returncode}')
     return output

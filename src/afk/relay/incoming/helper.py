@@ -3,14 +3,13 @@
 A thread would slow the daemon's answers, and its memory would stay with the daemon.
 """
 
-import asyncio
 import logging
 import mmap
 import pickle
 import signal
 import sys
 import tempfile
-from asyncio.subprocess import DEVNULL, PIPE
+from asyncio.subprocess import PIPE
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -18,6 +17,7 @@ from afk import paths
 from afk.errors import StorageError
 from afk.relay.core import attachments
 from afk.relay.incoming.findings import Answered, Findings, find
+from afk.subprocesses import running
 
 log = logging.getLogger(__name__)
 
@@ -27,23 +27,14 @@ TRIES = 3
 
 async def find_apart(mail: BinaryIO, key: str, answered: Answered | None) -> Findings:
     """Saves the mail's files under `key`. Doing so again is harmless."""
+    program, descriptor = (sys.executable, "-P", "-m", __name__), mail.fileno()
     for _ in range(TRIES):
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__),
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=DEVNULL,  # a traceback might quote the mail
-            pass_fds=[mail.fileno()],
-        )
+        helper = running(*program, seconds=DEADLINE_S, stdin=PIPE, pass_fds=[descriptor])
         try:
-            async with asyncio.timeout(DEADLINE_S):
-                answer, _ = await process.communicate(pickle.dumps((mail.fileno(), key, answered)))
+            async with helper as process:
+                answer, _ = await process.communicate(pickle.dumps((descriptor, key, answered)))
         except TimeoutError:
             return Findings(unreadable="reading it takes too long")
-        finally:
-            if process.returncode is None:
-                process.kill()
-                await process.wait()
         outcome = f"status {process.returncode}" if process.returncode else pickle.loads(answer)
         if isinstance(outcome, Findings):
             return outcome

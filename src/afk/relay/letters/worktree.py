@@ -13,6 +13,7 @@ from pathlib import Path
 from afk.protocol import SessionReport
 from afk.relay.letters.authorship import changed_by, touched_nothing
 from afk.relay.letters.privacy import Privacy
+from afk.subprocesses import running
 
 TIMEOUT_S = 20
 MAX_PATCH = 10_000_000
@@ -26,31 +27,19 @@ class GitFailed(Exception):
 
 async def _git(directory: str, *arguments: str, limit: int = 1_000_000, **env: str) -> bytes:
     """At most `limit` + 1 bytes."""
+    git = ("git", "-C", directory, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+    environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0"} | env
     try:
-        process = await asyncio.create_subprocess_exec(
-            *("git", "-C", directory, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"),
-            *arguments,
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
-            env=os.environ | {"GIT_OPTIONAL_LOCKS": "0"} | env,
-        )
-    except (OSError, ValueError) as error:
+        async with running(*git, *arguments, seconds=TIMEOUT_S, env=environment) as process:
+            assert process.stdout
+            try:
+                return await process.stdout.readexactly(limit + 1)
+            except asyncio.IncompleteReadError as ended:
+                if await process.wait():
+                    raise GitFailed from None
+                return ended.partial
+    except (OSError, TimeoutError, ValueError) as error:
         raise GitFailed from error
-    assert process.stdout
-    try:
-        async with asyncio.timeout(TIMEOUT_S):
-            return await process.stdout.readexactly(limit + 1)
-    except asyncio.IncompleteReadError as ended:
-        if await process.wait():
-            raise GitFailed from None
-        return ended.partial
-    except TimeoutError as error:
-        raise GitFailed from error
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.communicate()
 
 
 async def branch(directory: str) -> str:
