@@ -145,8 +145,11 @@ def test_a_folder_that_fails_blocks_nothing_and_is_read_once_it_works(away, prox
         away.imap.deliver(away.mail(folder, **VOUCHED), folder=folder)
     heard(away, "Archive", "INBOX")
     another_look(proxy)
+    if fault != "unfetchable":
+        wait_for(lambda: "cannot read Junk" in str(away.status()["problems"]))
     proxy.on_command = lambda _, line: line
     heard(away, "Archive", "INBOX", "Junk")
+    wait_for(lambda: not away.status()["problems"])
 
 
 def test_a_server_without_idle_or_uidnext_is_looked_through_less_often_than_polled(home, proxy):

@@ -15,8 +15,9 @@ RETRY_S = 10
 
 def problems(service: Service) -> list[str]:
     """All that is known to keep mail from going, or replies from being heard."""
-    relay, mailbox = service.relay, service.watcher.problem if service.watcher else ""
-    found = [service.settings.problem, *relay.problems(), mailbox, *relay.sending.problems()]
+    relay, watcher = service.relay, service.watcher
+    mailbox = [watcher.problem, *watcher.folder_problems] if watcher else []
+    found = [service.settings.problem, *relay.problems(), *mailbox, *relay.sending.problems()]
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -31,7 +31,8 @@ class Strays:
             lambda: Backoff(config.tuning.idle_renew_ms, LONGEST_REST_MS)
         )
         self._rests_until: dict[str, float] = {}
-        self._problems: dict[str, str] = {}
+        self._errors: dict[str, str] = {}
+        self.problems: dict[str, str] = {}  # for the user, by folder
 
     async def look(self, link: Link) -> bool:
         """False if there is more to read. May leave the link in another folder, or in none."""
@@ -39,6 +40,7 @@ class Strays:
         if self._has_rested(LISTING):
             with self._apart_from_the_rest(link, LISTING):
                 found = folders.beside(self._config.folder, await link.folders())
+                self.problems = {name: why for name, why in self.problems.items() if name in found}
         finished = True
         for name in filter(self._has_rested, found):
             with self._apart_from_the_rest(link, name):
@@ -65,12 +67,15 @@ class Strays:
         try:
             yield
         except MailError as error:
-            if self._problems.get(name) != str(error):
+            if self._errors.get(name) != str(error):
                 log.warning("mailbox: cannot read %s: %s", name, error)
-            self._problems[name] = str(error)
+            if name in self._errors or not link.is_broken:  # a link may break anywhere, once
+                self.problems[name] = f"cannot read {name}, where a reply may land: {error}"
+            self._errors[name] = str(error)
             if link.is_broken:
                 self._rests_until[name] = time.monotonic() + self._backoffs[name].next()
                 raise
         else:
-            self._problems.pop(name, None)
+            self._errors.pop(name, None)
+            self.problems.pop(name, None)
             self._backoffs.pop(name, None)

@@ -72,6 +72,11 @@ class Watcher:
                 await asyncio.sleep(backoff.next(slowly=self.login_refused))
 
     @property
+    def folder_problems(self) -> list[str]:
+        """With Junk and Archive."""
+        return list(self._strays.problems.values())
+
+    @property
     def rested_s(self) -> float:
         return time.monotonic() - self._failed_at
 
