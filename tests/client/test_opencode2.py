@@ -21,7 +21,7 @@ def test_a_reply_wakes_a_directory_that_opencode_has_unloaded(world):
         )
     )
     world.home.reply(session.mail("Which database?"), "SQLite")
-    world.home.reply(session.mail("touch woken"), "yes")
+    world.home.reply(session.mail("Allow?", "touch woken"), "yes")
     wait_for((directory / "woken").exists)
     assert len(world.clients(directory)) == 1
 

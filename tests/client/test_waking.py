@@ -39,14 +39,16 @@ def test_a_closed_opencode_is_resumed_in_its_own_environment(waking):
     assert "starts it again" in text_of(gone) and "Resume" in text_of(gone)
 
     home.reply(gone, "continue")
-    home.reply(session.mail("> seen"), "yes")
+    # opencode 2 resumes the turn by itself, so the reply may come to wait behind this prompt.
+    home.reply(session.mail("Allow?", "> seen"), "yes")
     asked = session.mail("Which database?")
     assert (world.project / "seen").read_text() == f"[{KEY}|]\n"
     wait_for(lambda: not world.background(), "the idle server's end")
     home.reply(asked, "SQLite")
     session.mail("Done.")
     wait_for(lambda: not world.background(), "the idle server's end")
-    assert session.mails("opencode is gone") == [gone] and not session.mails("reply waits")
+    assert session.mails("opencode is gone") == [gone]
+    assert not session.mails("waits for opencode") and not session.mails("cannot start")
 
     kept = [path.read_bytes() for path in home.state_dir.iterdir() if path.is_file()]
     assert KEY.encode() not in b"".join(kept) and KEY not in json.dumps(home.status())
@@ -88,7 +90,7 @@ def test_a_private_server_is_locked_and_ends_with_the_daemon(private, killed):
     session = world.session("ok", world.kind.shell("echo $$ > pid; sleep 100")).run()
     session.kill_opencode()
     session.write("go on")
-    home.reply(session.mail("sleep 100"), "yes")
+    home.reply(session.mail("Allow?", "sleep 100"), "yes")
     command = int(wait_for(lambda: pid_file.exists() and pid_file.read_text()))
     [server] = world.background()
     find = ["pgrep", "-P", str(server["pid"])]
@@ -116,3 +118,19 @@ def test_a_new_task_wakes_another_project(waking):
     world.smtp.wait_for("[blog]", "Posted.")
     assert world.home.log().count("starting opencode") == 1
     assert f"starting opencode in {blog}\n" in world.home.log()
+
+
+def test_typing_in_a_second_opencode_stops_the_reply_that_runs_in_the_first(own_world):
+    """As in a standalone TUI beside opencode 2's service."""
+    world = own_world.start()
+    session = world.session("ok", world.kind.shell("touch never"), "Mine now.").run()
+    session.write("go on")
+    session.mail("touch never")
+    second = world.another_opencode()
+    second.start()
+    second.open(world.project)
+    wait_for(lambda: len(world.home.status()["clients"]) == 2)
+    second.prompt(world.project, session.id, "I am back")
+    session.hears("I am back")
+    assert not session.is_busy()
+    wait_for(lambda: not session.asks())

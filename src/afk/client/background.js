@@ -11,7 +11,7 @@ const FIRST_CONTACT_MS = 1500
 export class Background {
   /** Set if the daemon started this opencode as a private server. */
   #mark = process.env.AFK_BACKGROUND ?? ""
-  /** Whether a private server may be at work in this directory. */
+  /** Whether another opencode may be running a reply in this directory. */
   #hasRival = false
   /** Sessions that the user has taken over. @type {Set<string>} */
   #yielded = new Set()
@@ -53,7 +53,7 @@ export class Background {
     return this.#yielded.has(sessionID)
   }
 
-  /** Returns once no private server runs the session. @param {string} sessionID */
+  /** Returns once no other opencode runs a reply in the session. @param {string} sessionID */
   async takeOver(sessionID) {
     await this.#firstContact
     if (!this.#hasRival) return

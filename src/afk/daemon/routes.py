@@ -11,7 +11,6 @@ from afk import endpoint, protocol
 from afk.daemon import status
 from afk.daemon.guard import MAX_REPORT, Refuse, body_of, compact, guard, ok
 from afk.daemon.service import Service
-from afk.daemon.waking.waker import Place
 from afk.daemon.waking.wire import Launch, Takeover
 from afk.relay.core import Client
 from afk.relay.letters import notices
@@ -109,21 +108,18 @@ class Routes:
         launch = await body_of(request, Launch, "invalid body", MAX_REPORT)
         client = self._named(launch.instance_id)
         self._service.waker.learn(client, launch)
-        return ok(hasRival=not launch.background and self._has_rival(client))
+        return ok(hasRival=not launch.background and self._service.background.has_rival(client))
 
     async def takeover(self, request: web.Request) -> web.Response:
         takeover = await body_of(request, Takeover)
-        client = self._named(takeover.instance_id)
-        message = await self._service.background.take_over(takeover.session_id)
-        return ok(message=message, hasRival=self._has_rival(client))
+        client, background = self._named(takeover.instance_id), self._service.background
+        message = await background.take_over(takeover.session_id, client)
+        return ok(message=message, hasRival=background.has_rival(client))
 
     def _named(self, instance_id: str) -> Client:
         if (client := self._streams.client_of(instance_id)) is self._streams.plain:
             raise Refuse(409, "not connected")
         return client
-
-    def _has_rival(self, client: Client) -> bool:
-        return Place.of(client) in self._service.waker.servers
 
     async def decline(self, request: web.Request) -> web.Response:
         return self._settled(self._relay.dispatch.decline(await body_of(request, protocol.Decline)))

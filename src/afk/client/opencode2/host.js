@@ -14,6 +14,7 @@ import {
   until,
 } from "../turns.js"
 import { textAndFrame } from "./frames.js"
+import { noteReturned } from "./returned.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Answer, Host, Offer } from "../types.js" */
@@ -128,10 +129,12 @@ export class Opencode2 {
     }
   }
 
-  /** A plugin cannot take them out of the inbox, so a later turn still reads them. @param {string} sessionID */
+  /** @param {string} sessionID */
   async takeUnread(sessionID) {
     const unread = [...this.undelivered].filter(([, { prompt }]) => prompt.sessionID === sessionID)
-    for (const [id] of unread) this.undelivered.delete(id)
+    const ids = unread.map(([id]) => id)
+    for (const id of ids) this.undelivered.delete(id)
+    await noteReturned(this.context.storage, sessionID, ids)
     return unread.map(([, { body }]) => body)
   }
 

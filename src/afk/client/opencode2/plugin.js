@@ -3,10 +3,12 @@
 import { Background } from "../background.js"
 import { Client } from "../client.js"
 import manifest from "../manifest.json" with { type: "json" }
+import { isOurMessage } from "../turns.js"
 import { translator } from "./events.js"
 import { MODEL_CALLS, restoreFrames } from "./frames.js"
 import { Opencode2 } from "./host.js"
 import { makeAnswerable } from "./questions.js"
+import { leaveOutReturned } from "./returned.js"
 
 const LOADED_MS = 2000
 const FIRST_CALL_MS = 10_000
@@ -20,10 +22,12 @@ function connect(context, command) {
   /** @type {Opencode2} */
   const host = new Opencode2(context, () => client.mirror)
   const client = new Client(host, command)
-  new Background(client, host, "service")
+  const background = new Background(client, host, "service")
   const runningQuestions = new Map()
-  const translate = translator(client.mirror, host, runningQuestions, (id) => client.wakeLater(id))
-  return { host, client, runningQuestions, translate }
+  const translate = translator(client.mirror, host, runningQuestions, (id) => {
+    if (!background.hasYielded(id)) client.wakeLater(id)
+  })
+  return { host, client, background, runningQuestions, translate }
 }
 
 /** @param {any} context @param {string[]} command */
@@ -32,7 +36,7 @@ export async function opencode2(context, command) {
   const { directory } = context.location
   const connection = shared.afkClients.get(directory) ?? connect(context, command)
   shared.afkClients.set(directory, connection)
-  const { host, client, runningQuestions, translate } = connection
+  const { host, client, background, runningQuestions, translate } = connection
   const loadedAt = Date.now()
   host.context = context
 
@@ -78,7 +82,14 @@ export async function opencode2(context, command) {
     const text = await client.noticeFor(sessionID)
     if (text) system.push({ type: "text", text })
   })
-  for (const name of MODEL_CALLS) await context.session.hook(name, restoreFrames)
+  await context.session.hook("prompt", async (/** @type {any} */ { sessionID, messageID }) => {
+    if (!isOurMessage(messageID)) await background.takeOver(sessionID)
+  })
+  for (const name of MODEL_CALLS)
+    await context.session.hook(name, (/** @type {any} */ call) => {
+      restoreFrames(call)
+      return leaveOutReturned(context.storage, call)
+    })
   const events = { toast: { schema: { type: "object" } } }
   host.rpc = await context.rpc.register({ id: "afk", methods: {}, events }, {})
 

@@ -1,4 +1,4 @@
-"""When a private server gives way: to idleness, or to the user at the keyboard."""
+"""When a run in the background gives way: to idleness, or to the user at the keyboard."""
 
 import asyncio
 import time
@@ -19,7 +19,7 @@ YIELD_S = 3
 
 
 def _is_active(session: Session) -> bool:
-    return session.report.busy or bool(session.report.prompts)
+    return session.report.busy or session.has_prompts
 
 
 def _awaits_idle_mail(session: Session) -> bool:
@@ -51,7 +51,7 @@ class Background:
                 server.idle_since = None
             elif not server.idle_since:
                 server.idle_since = now
-            elif now - server.idle_since >= self._linger_s(place, server.client):
+            elif now - server.idle_since >= self._linger_s(server.client):
                 self._disown(server.client, server.started_at)
                 server.end()
 
@@ -62,10 +62,9 @@ class Background:
             session.report.directory == place.directory for session in waiting
         )
 
-    def _linger_s(self, place: Place, client: Client) -> float:
+    def _linger_s(self, client: Client) -> float:
         """A quick answer finds it still running, unless it is in the way."""
-        others = (one for one in self.streams.named if one.id != client.id)
-        is_in_the_way = self.waker.is_full or place in map(Place.of, others)
+        is_in_the_way = self.waker.is_full or self._has_company(client)
         return 0 if is_in_the_way else self.settings.tuning.pause_notify_cooldown_ms / 1000
 
     def _disown(self, client: Client, since: int) -> None:
@@ -83,17 +82,31 @@ class Background:
     def _server_running(self, session: Session) -> PrivateServer | None:
         return self._server_owning(session) if _is_active(session) else None
 
-    async def take_over(self, session_id: str) -> str:
-        """Returns once no private server runs the session, with what to tell the user."""
+    def has_rival(self, client: Client) -> bool:
+        return Place.of(client) in self.waker.servers or self._has_company(client)
+
+    def _has_company(self, client: Client) -> bool:
+        others = (one for one in self.streams.named if one.id != client.id)
+        return Place.of(client) in map(Place.of, others)
+
+    def _runs_elsewhere(self, session: Session, client: Client) -> bool:
+        """By mail: in a private server, or in opencode 2's service beside a standalone TUI."""
+        is_owned = any(one.id == session.owner != client.id for one in self.streams.named)
+        by_mail = is_owned and session.written_at and _is_active(session)
+        return bool(by_mail or self._server_running(session))
+
+    async def take_over(self, session_id: str, client: Client) -> str:
+        """Returns once no other opencode runs a reply there, with what to tell the user."""
 
         def is_free() -> bool:
-            return not self._server_running(self.sessions.get(session_id))
+            return not self._runs_elsewhere(self.sessions.get(session_id), client)
 
-        session = self.sessions.get(session_id)
-        if not (server := self._server_running(session)):
+        if is_free():
             return ""
+        session = self.sessions.get(session_id)
+        server = self._server_running(session)
         self.streams.tell(session.owner, "yield", {"sessionID": session_id})
-        if not await _until(is_free, YIELD_S):
+        if not await _until(is_free, YIELD_S) and server:
             server.end()
             await _until(lambda: server.is_over, END_S)
         return self._say("takenOver", session)
