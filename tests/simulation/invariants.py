@@ -97,9 +97,13 @@ def no_loop_runs_away(world):
         raise Broken(f"over {MOST_MAILS} mails in a day")
 
 
-def no_loop_runs_on(world, since):
-    """Nobody has done anything for hours. A held loop may send one mail a day."""
+def withheld_mails(world):
+    return Counter(mail.session_id for mail in world.daemon.state.sent.find(state="withheld"))
+
+
+def no_loop_runs_on(world, since, withheld):
+    """Nobody has done anything for hours. Each mail that was `withheld` by then may go."""
     late = Counter(mail.session_id for mail in world.smtp.accepted if mail.at >= since)
     for session_id, count in late.items():
-        if count > 1:
+        if count > max(withheld[session_id], 1):
             raise Broken(f"{session_id} still sent {count} mails, long after all was quiet")

@@ -104,9 +104,9 @@ class World:
         self.note("--- the faults stop")
         self.is_winding_down = True
         await self._watch(6 * HOUR)
-        quiet_since = self.time.true_now()
+        quiet_since, withheld = self.time.true_now(), invariants.withheld_mails(self)
         await self._watch(3 * HOUR)
-        invariants.no_loop_runs_on(self, quiet_since)
+        invariants.no_loop_runs_on(self, quiet_since, withheld)
 
         self.note("--- the owner answers what still waits")
         await self._answer_every_stall()

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from afk.clock import DAY, SECOND
+from afk.clock import DAY, HOUR, SECOND
 
 
 def respond(desk, texts, pause=10 * SECOND):
@@ -34,6 +34,19 @@ def test_after_thirty_exchanges_replies_are_held_and_a_yes_lets_the_talk_go_on(d
 def test_a_withheld_mail_goes_after_a_day(desk):
     respond(desk, (f"Ticket {number} is open" for number in itertools.count()))
     assert len(desk.mails(after=DAY)) == 1
+
+
+def test_each_withheld_mail_feeds_a_responder_once_a_day_and_they_do_not_multiply(desk):
+    texts = (f"Ticket {number} is open" for number in itertools.count())
+    last = respond(desk, texts)[30]
+    for _ in range(2):
+        desk.reply(last, next(texts))
+    for _ in range(3):
+        assert desk.mails(after=DAY - HOUR) == []
+        mails = desk.mails(after=HOUR + SECOND)
+        assert len(mails) == 3
+        for mail in mails:
+            desk.reply(mail, next(texts))
 
 
 @pytest.mark.parametrize("text", ["yes", "/status", "/nonsense", ""])
