@@ -1,6 +1,7 @@
 """The daemon's slowest answer and its memory, while it reads large replies of many shapes."""
 
 import base64
+import binascii
 import quopri
 import time
 from contextlib import suppress
@@ -38,6 +39,15 @@ def _inline_image(size):
     return b'Here.<img src="data:image/png;base64,%b">' % _fill(b"AAAA", size)
 
 
+def _html(before, size, after):
+    return _part("text/html", b"Here.%b%b%b" % (before, _fill(CODE, size), after))
+
+
+def _uuencoded(size):
+    lines = _fill(binascii.b2a_uu(bytes(45)).replace(b"\n", b"\r\n"), size)
+    return _part("application/zip", b"begin 644 a.zip\r\n%b`\r\nend\r\n" % lines, "x-uuencode")
+
+
 SHAPES = {
     "a paste": lambda n: _part("text/plain", _fill(CODE, n)),
     "one line": lambda n: _part("text/plain", _fill("word 🙂 ".encode(), n)),
@@ -55,6 +65,22 @@ SHAPES = {
     "deep HTML": lambda n: _part(
         "text/html", _fill(b"<blockquote type=cite>a" * 1900 + b"</blockquote>" * 1900, n)
     ),
+    "an HTML attribute": lambda n: _html(b'<p title="', n, b'">a</p>'),
+    "an HTML link": lambda n: _html(b'<a href="https://', n, b'">a</a>'),
+    "an HTML comment": lambda n: _html(b"<!--", n, b"-->"),
+    "a style sheet": lambda n: _html(b"<style>", n, b"</style>"),
+    "an image in a style": lambda n: _part(
+        "text/html",
+        b'<p style="background:url(data:image/png;base64,%b)">Here.' % _fill(b"AAAA", n),
+    ),
+    "a uuencoded file": lambda n: _mixed([_uuencoded(n)]),
+    "UTF-16 text": lambda n: _base64(
+        "text/plain; charset=utf-16le", _fill(PROSE.decode().encode("utf-16le"), n * 0.73)
+    ),
+    "a forwarded mail": lambda n: _mixed(
+        [_part("message/rfc822", _part("text/plain", _fill(CODE, n)))]
+    ),
+    "flowed text": lambda n: _part("text/plain; format=flowed", _fill(b"a word \r\n", n)),
     "one-letter HTML paragraphs": lambda n: _part("text/html", _fill(b"<p>a</p>", n)),
 }
 
