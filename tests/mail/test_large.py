@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import codecs
 import io
 import re
 import resource
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from afk.mail.reading import parse, read
+from afk.mail.reading import Unreadable, parse, read
 from afk.relay.incoming import helper
 from afk.sandbox.mail_app import reply_to
 from afk.sandbox.processes import wait_for
@@ -84,3 +85,22 @@ def test_a_large_reply_waits_in_the_mailbox_while_the_helper_cannot_write(daemon
     assert not stream.deliveries
     limit_files(resource.RLIM_INFINITY)
     assert "Read all 2,000,00" in stream.take(timeout=30)["body"]
+
+
+@pytest.mark.parametrize("form", ['<a href="{}">a</a>', "<!--{}-->"])
+def test_a_huge_html_tag_is_refused_but_as_much_text_is_read(form):
+    filler = "a word\n" * 800_000
+    with pytest.raises(Unreadable, match="tags is too long"):
+        overflowed(form.format(filler), "html", cte="7bit")
+    assert overflowed(filler, "html", cte="7bit")[1].split() == filler.split()
+
+
+def test_a_uuencoded_file_is_decoded_and_a_damaged_one_kept_as_it_came():
+    def file_in(body):
+        head = b"Content-Type: application/zip\r\nContent-Transfer-Encoding: x-uuencode\r\n\r\n"
+        return bytes(read(parse(head + body)).attachments[0].data)
+
+    data = bytes(range(256)) * 3
+    whole = codecs.encode(data, "uu").replace(b"\n", b"\r\n")
+    assert file_in(whole) == data
+    assert file_in(damaged := whole.replace(b"\r\nM", b"\r\nM~", 1)) == damaged

@@ -6,6 +6,7 @@ light and dark.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
 from itertools import groupby
 from typing import Any
@@ -83,6 +84,7 @@ _PARSER = _Parser("commonmark", {"html": False, "breaks": True}, renderer_cls=_R
 _PARSER.enable(["table", "strikethrough"]).disable(["image", "reference"])
 
 
+@lru_cache(8)  # a mail is rendered to be measured, then to be sent, then to be found in a reply
 def render(source: str) -> str:
     tokens = _PARSER.parse(source)
     if any(token.level >= _PARSER.options["maxNesting"] - 1 for token in tokens):

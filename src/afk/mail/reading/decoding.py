@@ -9,6 +9,7 @@ from contextlib import suppress
 from email import policy
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from io import BytesIO
 
 import webencodings
 
@@ -23,6 +24,8 @@ _GB18030 = webencodings.lookup("gb18030")
 _WEB_ONLY = ("replacement", "x-user-defined")
 _MAX_NAME = 1000
 _PIECE_BYTES = 65_536
+_UU_BEGIN = re.compile(rb"^begin [0-7]+ .*", re.MULTILINE)
+_UU_LINE = re.compile(rb"[^\r\n]+")
 
 
 def charset_of(part: Message) -> str | None:
@@ -50,6 +53,21 @@ def from_base64(digits: str | memoryview) -> bytes | None:
     return None
 
 
+def _from_uuencode(body: memoryview) -> bytes | None:
+    """Line by line: the standard library's decoder needs six times the part's size."""
+    if not (begin := _UU_BEGIN.search(body)):
+        return None
+    data = BytesIO()
+    for line in _UU_LINE.finditer(body, begin.end()):
+        if line[0].rstrip() == b"end":
+            break
+        try:
+            data.write(binascii.a2b_uu(line[0]))
+        except ValueError:
+            return None
+    return data.getvalue()
+
+
 def _transfer_decoded(part: Part) -> bytes | memoryview | None:
     """None if it is damaged."""
     encoding = header(part, "content-transfer-encoding").lower()
@@ -58,11 +76,7 @@ def _transfer_decoded(part: Part) -> bytes | memoryview | None:
     if encoding == "base64":
         return from_base64(part.body)
     if "uue" in encoding:
-        holder = Message()
-        holder["content-transfer-encoding"] = encoding
-        holder.set_payload(str(part.body, "ascii", "surrogateescape"))
-        data = holder.get_payload(decode=True)
-        return data if isinstance(data, bytes) else None
+        return _from_uuencode(part.body)
     return part.body
 
 

@@ -15,6 +15,7 @@ MAX_DEPTH = 2000
 # Marks and indents stop growing here, or a deep page would be quadratic in size.
 _MAX_SHOWN_LEVELS = 8
 MAX_IMAGES = 5000
+MAX_TAG = 5_000_000  # bytes; lxml holds a tag or a comment whole, several times over
 _MAX_HINT = 10_000  # an attribute may hold a whole image
 
 _CITATION = re.compile(r"""type=["']?cite|gmail_quote|isreplycontent|protonmail_quote""")
@@ -54,7 +55,11 @@ def lay_out(html: Iterable[str], page: Page, show_hidden: bool = False) -> None:
     parser.feed(b"")  # or it could not be closed
     for piece in layout.images.take_from(html):
         layout.make_room()
-        parser.feed(piece.replace("</br>", "<br>").encode())  # as browsers take it
+        data = piece.replace("</br>", "<br>").encode()  # as browsers take it
+        layout.unparsed += len(data)
+        parser.feed(data)
+        if layout.unparsed > MAX_TAG:
+            raise Unreadable("one of its HTML tags is too long")
     parser.close()
 
 
@@ -75,8 +80,10 @@ class _Layout:
         self.list_numbers: list[int | None] = []
         self.stack: list[tuple[_Style, bool]] = []  # outer style, blank line after
         self.source: list[str] = []  # the text since the last tag, which comes in bits
+        self.unparsed = 0  # bytes given to lxml since it last found a tag or text
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.unparsed = 0
         self._write_source()
         if len(self.stack) >= MAX_DEPTH:
             raise Unreadable("its HTML is nested too deeply")
@@ -94,6 +101,7 @@ class _Layout:
         self._open(tag, attributes)
 
     def data(self, text: str) -> None:
+        self.unparsed = 0
         if not self.style.hidden:
             self.source.append(self.images.put_back(text))
 
