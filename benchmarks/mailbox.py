@@ -47,12 +47,13 @@ def latency_tls(new_rig):
     _latency(partial(new_rig, tls=True), ", over TLS")
 
 
-def _latency(new_rig, how):
+def _floor(new_rig, make_mail):
     with new_rig() as rig:
-        floor = Floor(rig)
-        floors = _delays(
-            rig, lambda: new_mail("Re:", "Use SQLite.", USER).as_bytes(), floor.fetch_next
-        )
+        return _delays(rig, make_mail, Floor(rig).fetch_next)
+
+
+def _latency(new_rig, how):
+    floors = _floor(new_rig, lambda: new_mail("Re:", "Use SQLite.", USER).as_bytes())
     with new_rig() as rig:
         rig.home.start()
         stream = rig.listen()
@@ -66,7 +67,8 @@ def _latency(new_rig, how):
             lambda: _quoting(rig.smtp.mails[0], f"Try {next(number)}"),
             lambda: client.take() and client.times[-1],
         )
-    ours, floors = (ours[0], quoted, ours[1]), (floors[0], *floors)
+    quoted_floor, _ = _floor(new_rig, lambda: _quoting(rig.smtp.mails[0], "Try"))
+    ours, floors = (ours[0], quoted, ours[1]), (floors[0], quoted_floor, floors[1])
     works = (
         "Server's push to the SSE delivery",
         "The same, for an HTML reply that quotes afk's mail",

@@ -62,7 +62,7 @@ def test_the_originals_protocol_from_mail_to_journal(daemon):
         "from": "me@example.test",
     }
     assert delivery == other.next() == expected
-    assert daemon.stored("pending.json")[0].items() >= expected.items()
+    assert wait_for(lambda: daemon.stored("pending.json"))[0].items() >= expected.items()
     assert register()
 
     assert stream.post("/ack", delivery) == refusal(409, "not the claimant")

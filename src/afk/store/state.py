@@ -1,8 +1,8 @@
 """Opens the state folder. The ledger is the one authority; a new one is filled from the copies."""
 
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from afk import clock, paths
 from afk.errors import StorageError
@@ -35,7 +35,7 @@ class State:
         self.transaction, self.after_commit = ledger.transaction, ledger.after_commit
         self.on_change, self.take_damaged = ledger.on_change, ledger.take_damaged
         self.on_failure: Callable[[], object] = lambda: None
-        self._failing_since = 0
+        self._failing_since, self._copies_wait = 0, False
         ledger.on_failure = self._note_failure
         with self.transaction():
             Table[Record](ledger, "damaged", Record)
@@ -82,7 +82,18 @@ class State:
     def copy(self) -> None:
         self.copies.write(self.facts)
 
+    @contextmanager
+    def copying_later(self) -> Iterator[None]:
+        """Leaves the copies to the next change or review, so that a push need not wait for them."""
+        self._copies_wait = True
+        try:
+            yield
+        finally:
+            self._copies_wait = False
+
     def _copy_if_cheap(self) -> None:
+        if self._copies_wait:
+            return
         if len(self.backlog.pending.keys(LARGE_BACKLOG + 1)) <= LARGE_BACKLOG:
             with suppress(StorageError):  # the next `copy` tries again, and says what is wrong
                 self.copy()

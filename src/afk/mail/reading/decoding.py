@@ -114,9 +114,11 @@ def header(part: Message, name: str) -> str:
 
 
 def parameter(part: Message, name: str, of: str = "content-type") -> str:
+    if name not in (text := header(part, of)).lower():
+        return ""  # most are absent, and parsing is slow
     # Given the header as text, get_param keeps the non-ASCII characters that it would mask.
     holder = Message()
-    holder[of] = header(part, of)
+    holder[of] = text
     try:
         value = collapse_rfc2231_value(holder.get_param(name, "", of))
     except (TypeError, ValueError):  # RFC 2231 pieces that are numbered or labelled wrongly
@@ -126,7 +128,7 @@ def parameter(part: Message, name: str, of: str = "content-type") -> str:
 
 def filename_of(part: Message) -> str:
     name = parameter(part, "filename", of="content-disposition") or parameter(part, "name")
-    return decode_words(name[:_MAX_NAME])
+    return name and decode_words(name[:_MAX_NAME])
 
 
 def decode_words(value: str) -> str:

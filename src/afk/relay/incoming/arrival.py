@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from afk.config import Config
 from afk.mail import automatic, buttons, plain, reading, stamps
@@ -24,6 +24,8 @@ _LIGHT_PARTS = 30
 _LIGHT_LINES_AND_TAGS = 4000
 _LIGHT_LETTER = 20_000  # characters, as the quote is compared with it
 
+_headers_of = lru_cache(1)(Headers)  # a mail is looked at several times in a row
+
 
 @dataclass(frozen=True)
 class Examined(Fetched):
@@ -38,7 +40,7 @@ class Arrival:
         self.now = now
         prefix = "" if fetched.folder == "watched" else f"{fetched.folder}-"
         self.uid = f"{prefix}{fetched.uid}"
-        self.headers = Headers(fetched.data[:START_BYTES])
+        self.headers = _headers_of(fetched.data[:START_BYTES])
         self.verifier = Verifier(state.secret, self._session_of)
 
     def _session_of(self, n: str) -> str | None:

@@ -91,7 +91,7 @@ class Intake:
 
     def take(self, mails: list[Fetched]) -> None:
         """One bad mail must not stop the rest. A full disk must, until there is room."""
-        with self.state.transaction():
+        with self.state.copying_later(), self.state.transaction():
             for fetched in mails:
                 try:
                     self._persist(self._take, fetched)
