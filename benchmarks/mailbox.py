@@ -12,7 +12,7 @@ from afk.sandbox.processes import wait_for
 from afk.sandbox.smtp import text_of
 from benchmarks.rig import REPORT, SESSION, Floor, against_floor, median_ms, show, timed, unrelated
 
-RUNS = 21
+RUNS = 61
 AFTER_THE_LAST_S = 0.1
 
 
