@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from benchmarks.commands import commands
+from benchmarks.features import features, waking
 from benchmarks.large import large
 from benchmarks.mailbox import (
     burst,
@@ -36,6 +37,8 @@ ALL = {
         long_replies,
         large,
         commands,
+        features,
+        waking,
         sending,
         prompts,
         many_files,

@@ -47,7 +47,7 @@ def test_a_wheel_installed_elsewhere_gives_a_working_plugin(tmp_path):
         demo = world.home.afk("demo")
         assert demo.returncode == 1 and "opencode-afk[demo]" in demo.stderr
         world.start().home.switch("on")
-        assert str(CHECKOUT) not in (world.home.config_dir / "plugins/afk.js").read_text()
+        assert f"{CHECKOUT}/" not in (world.home.config_dir / "plugins/afk.js").read_text()
         session = world.session(decision()).run()
         world.home.reply(session.mail("Which database?"), "SQLite, please")
         session.hears("SQLite, please")

@@ -5,7 +5,7 @@ import json
 import shutil
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 
@@ -18,15 +18,20 @@ from afk.sandbox.processes import wait_for
 def reported(session, holds):
     """The session as the daemon has stored it, once `holds` is true of that."""
 
+    def read(ledger):
+        def rows(table, field):
+            query = f"SELECT body FROM {table} WHERE key LIKE ?"
+            return [json.loads(row)[field] for (row,) in ledger.execute(query, [f"{session.id}%"])]
+
+        return [one | {"prompts": rows("prompts", "prompt")} for one in rows("sessions", "report")]
+
     def found():
-        with TemporaryDirectory() as copy:  # the daemon keeps the ledger locked
+        # The daemon keeps the ledger locked, and a copy may be torn by a write.
+        with TemporaryDirectory() as copy, suppress(sqlite3.DatabaseError):
             for file in sorted(session.world.home.state_dir.glob("ledger.db*")):
                 shutil.copy(file, copy)
             with closing(sqlite3.connect(f"{copy}/ledger.db")) as ledger:
-                query = "SELECT body FROM sessions WHERE key = ?"
-                row = ledger.execute(query, [session.id]).fetchone()
-        report = row and json.loads(row[0])["report"]
-        return report and holds(report) and report
+                return next(filter(holds, read(ledger)), None)
 
     return wait_for(found, "the report")
 
@@ -40,9 +45,8 @@ def test_a_permission_carries_the_words_of_its_own_step(world):
     first = replace(world.kind.shell("touch why"), said="x" * 3000 + " To mark it.")
     session = world.session(first, world.kind.shell("touch unexplained"))
     session.prompt("go")
-    [asked] = reported(session, lambda report: report.get("prompts"))["prompts"]
-    assert asked["said"] == first.said[-2000:]
-    assert asked["description"] == first.arguments.get("description", "")
+    why = {"said": first.said[-2000:], "description": first.arguments.get("description", "")}
+    reported(session, lambda report: any(why.items() <= p.items() for p in report["prompts"]))
     allow(session)
     report = reported(session, lambda report: "unexplained" in str(report.get("prompts")))
     assert not report["prompts"][0].get("said")

@@ -101,6 +101,8 @@ def test_damaged_files_are_kept_aside_and_every_reply_comes_once(home, names, da
     assert home.waiting() == ["waiting", "unseen"] and home.status()["mode"] == "on"
     for name in names:
         assert [kept.read_bytes() for kept in home.state_dir.glob(f"{name}.damaged-*")] == [damage]
+    if "ledger.db" in names:
+        home.smtp.wait_for("records were damaged", "/status")
 
 
 @pytest.mark.parametrize(

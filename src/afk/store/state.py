@@ -38,7 +38,9 @@ class State:
         self._failing_since, self._copies_wait = 0, False
         ledger.on_failure = self._note_failure
         with self.transaction():
-            Table[Record](ledger, "damaged", Record)
+            damaged = Table[Record](ledger, "damaged", Record)
+            if was_damaged:
+                damaged.put(Record(key="ledger", state="new", at=now()))
             self._facts = Table[Facts](ledger, "facts", Facts)
             self.sent = Table[Sent](ledger, "sent", Sent)
             self.asks = Table[Ask](ledger, "asks", Ask)

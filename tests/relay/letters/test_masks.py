@@ -64,6 +64,11 @@ def test_a_mask_hides_nothing_that_a_shell_acts_on(act):
         assert act in mask(dress.format(act))
 
 
+def test_a_long_text_is_masked_as_its_parts_are():
+    part = f"a {KEY}\nBearer {RUN}\n{BEGIN}\n{LINE}\n{LINE}\n-----END PRIVATE KEY-----\n"
+    assert RUN not in mask(part) and mask(part * 1000) == mask(part) * 1000
+
+
 def test_a_letter_is_masked_in_a_copy_that_says_so(tmp_path):
     (file := tmp_path / "log").write_bytes(b"caf\xe9 " + KEY.encode())
     choice = Choice(label=KEY, detail=KEY, answer="1", link=f"mailto:{KEY}")

@@ -8,7 +8,7 @@ Each pattern takes a whole run and leaves the judging to a function, so no text 
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -24,6 +24,7 @@ SHOWN = 4  # characters at the start of a key, to tell which one it is
 SHORTEST_KEY = 16
 SHORTEST_PIECE = 12  # between two slashes; a shorter one may be a program's name
 KEY_LINE = 40  # each line of a private key but the last is longer
+PORTION = 20_000  # characters
 NOT_WORDING = {"kind", "link", "answer", "stands_for", "session_id", "path", "mime"}
 
 _START = r"(?:(?<![\w$])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
@@ -138,6 +139,21 @@ def _own(words: str, secret: str) -> str:
     return "…".join(parts)
 
 
+def _in_portions(words: str) -> Iterator[str]:
+    """Whole lines. One search of a large file would hold up the daemon, even from a thread."""
+    start = 0
+    while start < len(words):
+        end = words.find("\n", start + PORTION) + 1 or len(words)
+        yield words[start:end]
+        start = end
+
+
+def _within_lines(words: str) -> str:
+    words = _PREFIXED.sub(_prefixed, words)
+    words = _NAMED.sub(_named, words)
+    return _IN_URL.sub(_in_url, words)
+
+
 def _spellings(secret: str) -> set[str]:
     flat = secret.split()
     return {secret, " ".join(flat), "".join(flat), quote(secret, safe=""), json.dumps(secret)[1:-1]}
@@ -152,9 +168,7 @@ class Masks:
         for secret in self._own:
             words = _own(words, secret)
         words = _PRIVATE_KEY.sub(_private_key, words)
-        words = _PREFIXED.sub(_prefixed, words)
-        words = _NAMED.sub(_named, words)
-        return _IN_URL.sub(_in_url, words)
+        return "".join(map(_within_lines, _in_portions(words)))
 
     def mail(self, say: Messages, letter: Letter, subject: str) -> tuple[Letter, str]:
         """Masked copies. The letter says so if anything was masked."""
