@@ -1,11 +1,12 @@
 """Each feature through its interface, at the usual size and at ten times that."""
 
+import multiprocessing
 import subprocess
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from afk.sandbox import http
 from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail, reply_to
 from afk.sandbox.processes import wait_for
@@ -111,15 +112,22 @@ WORK = {
 }
 
 
+def _probe(port, is_over, slowest):
+    while not is_over.wait(0.02):
+        slowest.value = max(slowest.value, timed(lambda: http.request(port, "GET", "/health")))
+
+
 def _measure(work, scene):
-    """Its median time, and the daemon's slowest answer meanwhile."""
-    answers = []
-    with ThreadPoolExecutor(1) as pool:
-        runs = pool.submit(lambda: [work(scene) for _ in range(RUNS)])
-        while not runs.done():
-            answers.append(timed(lambda: scene.rig.home.request("GET", "/health")))
-            time.sleep(0.02)
-    return f"{median_ms(runs.result()):.0f} ms, slowest answer {1000 * max(answers):.0f} ms"
+    """The daemon is probed from another process, as the SMTP server here can hold up this one."""
+    spawn = multiprocessing.get_context("spawn")
+    is_over, slowest = spawn.Event(), spawn.Value("d", 0)
+    prober = spawn.Process(target=_probe, args=(scene.rig.home.port, is_over, slowest), daemon=True)
+    prober.start()
+    wait_for(lambda: slowest.value)
+    median = median_ms([work(scene) for _ in range(RUNS)])
+    is_over.set()
+    prober.join()
+    return f"{median:.0f} ms, slowest answer {1000 * slowest.value:.0f} ms"
 
 
 def features(new_rig):
@@ -128,6 +136,8 @@ def features(new_rig):
             scene = Scene(rig, scale)
             for name, work in WORK.items():
                 show(f"{name}, at {scale} × the usual size", _measure(work, scene))
+            memory = f"peak {rig.memory_mib('VmHWM'):.0f} MiB, then {rig.memory_mib('VmRSS'):.0f}"
+            show("Memory over all of these", memory)
 
 
 def waking(_):

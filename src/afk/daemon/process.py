@@ -1,5 +1,6 @@
 """The daemon from bind to exit."""
 
+import ctypes
 import errno
 import os
 import socket
@@ -7,6 +8,8 @@ import sys
 
 from afk import endpoint
 from afk.errors import AfkError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def _bind() -> socket.socket | None:
@@ -30,6 +33,13 @@ def _import_aiohttp() -> None:
         os.environ.update({} if before is None else {"SSL_CERT_FILE": before})
 
 
+def _return_large_blocks() -> None:
+    """Left to itself, glibc keeps for good the 100 MiB that a few large mails have taken."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            mallopt(option, 2**20)
+
+
 def run() -> None:
     """The bind is the lock. It comes before any state, and before the slow imports."""
     listener = _bind()
@@ -37,6 +47,9 @@ def run() -> None:
         if sys.stderr.isatty():
             print(f"Port {endpoint.port()} is taken; see `afk status`.", file=sys.stderr)
         return
+    _return_large_blocks()
+    # After each query, the rules wait this long for a thread that is laying out a large mail.
+    sys.setswitchinterval(0.00002)
     _import_aiohttp()
     from afk.daemon import server
 

@@ -24,7 +24,7 @@ SHOWN = 4  # characters at the start of a key, to tell which one it is
 SHORTEST_KEY = 16
 SHORTEST_PIECE = 12  # between two slashes; a shorter one may be a program's name
 KEY_LINE = 40  # each line of a private key but the last is longer
-PORTION = 20_000  # characters
+PORTION = 1000  # characters
 NOT_WORDING = {"kind", "link", "answer", "stands_for", "session_id", "path", "mime"}
 
 _START = r"(?:(?<![\w$])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
