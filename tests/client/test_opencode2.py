@@ -78,3 +78,14 @@ def test_the_shared_service_goes_on_by_mail_after_its_tui_has_closed(own_world):
     home.reply(mail, "yes")
     world.smtp.wait_for("all done")
     assert (world.project / "one").exists() and not world.smtp.matching("is gone")
+
+
+def test_a_command_that_comes_as_plain_text_switches_unless_a_subagent_sent_it(own_world):
+    world = own_world.start()
+    session = world.session("ok", world.kind.subagent("/back"), "done", "ok").run("/afk ")
+    assert world.home.status()["mode"] == "on"
+    world.model.unclaimed = ["helped"]
+    session.run().finish(3)
+    assert not world.model.unclaimed and world.home.status()["mode"] == "on"
+    session.run("/back")
+    assert world.home.status()["mode"] == "off"

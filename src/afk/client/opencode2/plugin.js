@@ -10,6 +10,7 @@ import { Opencode2 } from "./host.js"
 import { makeAnswerable } from "./questions.js"
 import { leaveOutReturned } from "./returned.js"
 
+const COMMANDS = Object.entries(manifest.commands)
 const LOADED_MS = 2000
 const FIRST_CALL_MS = 10_000
 
@@ -40,16 +41,17 @@ export async function opencode2(context, command) {
   const loadedAt = Date.now()
   host.context = context
 
+  /** @param {string} mode */
+  async function switchMode(mode) {
+    const { message, well } = await client.switchMode(mode)
+    await host.toast(message, well)
+    if (!well) throw new Error(message) // front ends with no toast show this
+  }
+
   const addCommands = () =>
     context.command.transform((/** @type {any} */ commands) => {
-      for (const [name, { mode, description }] of Object.entries(manifest.commands)) {
-        async function execute() {
-          const { message, well } = await client.switchMode(mode)
-          await host.toast(message, well)
-          if (!well) throw new Error(message) // front ends with no toast show this
-        }
-        commands.add({ name, description, execute })
-      }
+      for (const [name, { mode, description }] of COMMANDS)
+        commands.add({ name, description, execute: () => switchMode(mode) })
     })
   // The last to be added wins, and the templates in commands/ are added after this setup.
   const overrideTemplates = () => addCommands().catch(() => {})
@@ -82,9 +84,17 @@ export async function opencode2(context, command) {
     const text = await client.noticeFor(sessionID)
     if (text) system.push({ type: "text", text })
   })
-  await context.session.hook("prompt", async (/** @type {any} */ { sessionID, messageID }) => {
-    if (!isOurMessage(messageID)) await background.takeOver(sessionID)
-  })
+  await context.session.hook(
+    "prompt",
+    async (/** @type {any} */ { sessionID, messageID, prompt }) => {
+      if (isOurMessage(messageID)) return
+      await background.takeOver(sessionID)
+      // A web page that has not yet listed the commands sends one as plain text.
+      const [, typed] = COMMANDS.find(([name]) => prompt.text?.trim() === `/${name}`) ?? []
+      if (typed && !(await client.mirror.described(sessionID)).parentID)
+        await switchMode(typed.mode)
+    },
+  )
   for (const name of MODEL_CALLS)
     await context.session.hook(name, (/** @type {any} */ call) => {
       restoreFrames(call)
