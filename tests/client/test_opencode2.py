@@ -1,6 +1,5 @@
 """What only opencode 2 has. Runs with --opencode 2."""
 
-import subprocess
 from contextlib import closing
 
 from afk.sandbox.processes import free_port, wait_for
@@ -58,18 +57,18 @@ def test_both_versions_share_one_install_daemon_and_directory(own_world):
 def test_the_shared_service_goes_on_by_mail_after_its_tui_has_closed(own_world):
     world, home = own_world, own_world.home
 
-    def service(*arguments):
-        command = [world.opencode.program, "service", *arguments]
-        subprocess.run(command, env=world.opencode.env, check=True, capture_output=True)
-
     home.afk("install")
-    service("set", "port", str(free_port()))
-    world.callback(service, "stop")
+    world.service("set", "port", str(free_port()))
+    world.callback(world.service, "stop")
     world.model.unclaimed = [world.kind.shell("touch one"), "all done"]
     with closing(Terminal([world.opencode.program], world.project, world.opencode.env)) as tui:
         tui.shows("ctrl+p")
         wait_for(lambda: world.clients(world.project))
-        tui.type("/afk ")
+        tui.shows("m1")  # an Enter can get lost while the TUI still loads
+        tui.type("/afk")
+        tui.shows("Leave the screen")
+        tui.press("Space")
+        wait_for(lambda: "Leave the screen" not in tui.screen())
         tui.press("Enter")
         tui.shows("Mail goes to me@example.test")
         tui.type("make the file")

@@ -19,6 +19,7 @@ def test_a_prompt_on_screen_is_answered_by_mail_and_an_exit_is_reported(own_worl
     ) as tui:
         tui.shows("ctrl+p")
         wait_for(lambda: world.clients(world.project))
+        tui.shows("m1")
         tui.type("/afk")
         tui.shows("Leave the screen")  # the server's command, which must not be the one picked
         tui.press("Enter")
