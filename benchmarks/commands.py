@@ -54,7 +54,8 @@ def _measure(rig, load, clients):
     for size, message in (("a short", REPORT), ("a 100 kB", REPORT * 1500)):
 
         def notify(message=message):
-            client.tool(client.session("ses_live0"), "notify_user", subject="Done", message=message)
+            fresh = f"{clock.now()}\n\n{message}"  # the same text would be rendered only once
+            client.tool(client.session("ses_live0"), "notify_user", subject="Done", message=fresh)
 
         show(
             f"Tool call to {size} mail's acceptance, {load}",

@@ -26,7 +26,7 @@ def permission(number):
 
 
 def question(number):
-    return {"kind": "question", "id": f"que_{number}", "questions": [{"text": DIFF}]}
+    return {"kind": "question", "id": f"que_{number}", "questions": [{"text": f"{number}{DIFF}"}]}
 
 
 def together(client, count):
