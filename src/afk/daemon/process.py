@@ -1,6 +1,5 @@
 """The daemon from bind to exit."""
 
-import ctypes
 import errno
 import os
 import socket
@@ -35,6 +34,8 @@ def _import_aiohttp() -> None:
 
 def _return_large_blocks() -> None:
     """Left to itself, glibc keeps for good the 100 MiB that a few large mails have taken."""
+    import ctypes
+
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             mallopt(option, 2**20)

@@ -162,8 +162,10 @@ class Prompts:
 
     def close_ended(self) -> int:
         """Those that were answered at the keyboard, aborted, or lost with their opencode."""
+        if not (open_keys := self.asks.open_keys()):
+            return NEVER
         live = {key for one in self.sessions.watched() for key in one.prompt_asks.values()}
-        for key in self.asks.open_keys():
+        for key in open_keys:
             if key not in live and isinstance(ask := self.asks.get(key), PromptAsk):
                 session = self.sessions.get(ask.prompt_session)
                 if ask.prompt_id not in session.prompts_since:
