@@ -46,7 +46,8 @@ def test_a_permission_carries_the_words_of_its_own_step(world):
     session = world.session(first, world.kind.shell("touch unexplained"))
     session.prompt("go")
     why = {"said": first.said[-2000:], "description": first.arguments.get("description", "")}
-    reported(session, lambda report: any(why.items() <= p.items() for p in report["prompts"]))
+    report = reported(session, lambda it: any(why.items() <= p.items() for p in it["prompts"]))
+    assert len(report["prompts"]) == 1
     allow(session)
     report = reported(session, lambda report: "unexplained" in str(report.get("prompts")))
     assert not report["prompts"][0].get("said")

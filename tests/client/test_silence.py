@@ -70,5 +70,6 @@ def test_a_stop_returns_the_unread_reply_and_nothing_wakes_the_session(world):
 
     session.write("carry on")
     session.hears("carry on")
+    assert session.times_told("never read") == (0 if world.kind is Opencode else 1)  # as stored
     assert "never read" not in str(session.requests[-1].body)
     assert "read in time" in str(session.requests[-1].body)

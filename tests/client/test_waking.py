@@ -48,7 +48,8 @@ def test_a_closed_opencode_is_resumed_in_its_own_environment(waking):
     session.mail("Done.")
     wait_for(lambda: not world.background(), "the idle server's end")
     assert session.mails("opencode is gone") == [gone]
-    assert not session.mails("waits for opencode") and not session.mails("cannot start")
+    blocked = session.mails("waits behind a prompt") if world.kind is Opencode2 else []
+    assert session.mails("reply waits") == blocked
 
     kept = [path.read_bytes() for path in home.state_dir.iterdir() if path.is_file()]
     assert KEY.encode() not in b"".join(kept) and KEY not in json.dumps(home.status())
