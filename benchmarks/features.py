@@ -136,8 +136,8 @@ def features(new_rig):
             scene = Scene(rig, scale)
             for name, work in WORK.items():
                 show(f"{name}, at {scale} × the usual size", _measure(work, scene))
-            memory = f"peak {rig.memory_mib('VmHWM'):.0f} MiB, then {rig.memory_mib('VmRSS'):.0f}"
-            show("Memory over all of these", memory)
+            peak, left = map(rig.home.memory_mib, ("VmHWM", "VmRSS"))
+            show("Memory over all of these", f"peak {peak:.0f} MiB, then {left:.0f}")
 
 
 def waking(_):

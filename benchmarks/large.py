@@ -123,8 +123,8 @@ def large(new_rig, shapes=SHAPES):
             sizes = (60_000, 99_000, SIZE)
             runs = [_watch(rig, _mail(rig, SHAPES[name](size))) for size in sizes]
             slowest, helper = (max(run[column] for run in runs) for column in (0, 1))
-            peak = rig.memory_mib("VmHWM") + helper
+            peak = rig.home.memory_mib("VmHWM") + helper
             time.sleep(5)
-            memory = f"peak {peak:.0f} MiB, then {rig.memory_mib('VmRSS'):.0f}"
+            memory = f"peak {peak:.0f} MiB, then {rig.home.memory_mib('VmRSS'):.0f}"
             answer = f"slowest answer {1000 * slowest:.0f} ms"
             show(f"A 25 MB reply: {name}", f"{answer}, {memory}, {runs[-1][2]}")

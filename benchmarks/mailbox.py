@@ -98,7 +98,7 @@ def flood(new_rig):
     with new_rig() as rig:
         rig.home.start()
         rig.wait_until_idle()
-        show("Idle memory", f"{rig.memory_mib('VmRSS'):.0f} MiB")
+        show("Idle memory", f"{rig.home.memory_mib('VmRSS'):.0f} MiB")
         stream, rig.proxy.bytes_down = rig.listen(), 0
         rig.mailbox.deliver(unrelated(25_000_000))
         for _ in range(100):
@@ -106,7 +106,7 @@ def flood(new_rig):
         rig.mailbox.deliver(rig.reply())
         stream.next()
         show("A 25 MB mail and 100 of 50 kB during IDLE", f"{rig.proxy.bytes_down / 1e6:.2f} MB")
-        show("Peak memory meanwhile", f"{rig.memory_mib('VmHWM'):.0f} MiB")
+        show("Peak memory meanwhile", f"{rig.home.memory_mib('VmHWM'):.0f} MiB")
 
 
 def burst(new_rig):

@@ -75,10 +75,6 @@ class Rig(ExitStack):
 
         wait_for(is_idle, timeout=300)
 
-    def memory_mib(self, field):
-        status = Path(f"/proc/{self.home.process.pid}/status").read_text()
-        return int(status.split(f"{field}:")[1].split()[0]) / 1024
-
 
 class Floor:
     """The least that IMAP allows: a bare socket that answers a push with DONE and one FETCH."""

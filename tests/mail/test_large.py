@@ -71,19 +71,16 @@ def test_a_helper_that_fails_or_overruns_gives_a_reason(monkeypatch, tmp_path):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Linux only")
 def test_a_large_reply_waits_in_the_mailbox_while_the_helper_cannot_write(daemon):
-    def limit_files(size):
-        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
     stream = daemon.listen()
     daemon.wait_until_watching()
     mail = EmailMessage()
     mail.set_content("é" * 2_000_000, charset="latin-1", cte="base64")  # larger once saved as UTF-8
     head = daemon.mail("").partition(b"Content-Type")[0]
-    limit_files(3_500_000)
+    daemon.limit_files(3_500_000)
     daemon.imap.deliver(head + mail.as_bytes().replace(b"\n", b"\r\n"))
     wait_for(lambda: "cannot write" in daemon.status()["mailbox"]["problem"])
     assert not stream.deliveries
-    limit_files(resource.RLIM_INFINITY)
+    daemon.limit_files(resource.RLIM_INFINITY)
     assert "Read all 2,000,00" in stream.take(timeout=30)["body"]
 
 

@@ -159,20 +159,17 @@ def test_a_reply_from_before_the_first_connect_is_not_taken_for_history(home, pr
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Linux only")
 def test_on_a_full_disk_one_warning_goes_and_the_cursor_stays_until_there_is_room(daemon):
-    def limit_files(size):
-        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
     daemon.configure(recipient="phone@example.test")
     daemon.switch("on")
     wait_for(lambda: daemon.status()["outbox"]["recipient"] == "phone@example.test")
     daemon.wait_until_watching()
     stream, cursor = daemon.listen(), daemon.stored("last-uid.json")
-    limit_files(0)
+    daemon.limit_files(0)
     daemon.write("hello")
     wait_for(lambda: "ledger.db" in daemon.status()["mailbox"]["problem"])
     assert daemon.stored("last-uid.json") == cursor and not stream.deliveries
     daemon.smtp.wait_for("cannot write to its disk")
-    limit_files(resource.RLIM_INFINITY)
+    daemon.limit_files(resource.RLIM_INFINITY)
     assert stream.take()["body"] == "hello" and not daemon.waiting()
     wait_for(lambda: not daemon.status()["problems"])
     assert len(daemon.smtp.mails) == 1

@@ -3,7 +3,9 @@
 import hmac
 import imaplib
 import json
+import resource
 import time
+from pathlib import Path
 
 from afk.sandbox.home import Home
 from afk.sandbox.imap import USER
@@ -78,6 +80,14 @@ class Bench(Home):
 
     def refusals(self):
         return {refused["gate"]: refused for refused in self.status()["refused"]}
+
+    def limit_files(self, size):
+        """Stands in for a full disk. Linux only, as is `memory_mib`."""
+        resource.prlimit(self.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    def memory_mib(self, field):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(f"{field}:")[1].split()[0]) / 1024
 
     def log(self):
         return (self.state_dir / "afk.log").read_text()

@@ -91,14 +91,10 @@ def test_files_go_along_and_only_from_inside_the_directory(daemon, tmp_path):
 
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="Linux only")
 def test_large_mails_leave_the_daemon_no_larger(daemon, tmp_path):
-    def resident_mib():
-        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) / 1024
-
     (project := tmp_path / "shop").mkdir()
     (project / "data.bin").write_bytes(bytes(9_000_000))
     client = daemon.client(str(project))
     daemon.ask(client, session="ses_small")
-    before = resident_mib()
+    before = daemon.memory_mib("VmRSS")
     daemon.ask(client, files=["data.bin"])
-    wait_for(lambda: resident_mib() < before + 15, "the memory to be given back", 10)
+    wait_for(lambda: daemon.memory_mib("VmRSS") < before + 15, "the memory to be given back", 10)
