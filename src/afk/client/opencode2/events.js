@@ -9,6 +9,7 @@ import { Shells } from "./shells.js"
 /** @import { Opencode2 } from "./host.js" */
 
 const PROGRESS = /^session\.(step|text|reasoning|tool|compaction)\./
+const DELTAS = ["text", "reasoning", "tool.input", "compaction"].map((of) => `session.${of}.delta`)
 
 /** The event lacks the command's `cd` and operators; the tool's input has all. @param {any} asked @param {any} input @returns {Permission} */
 function permission({ id, action, resources, save, metadata }, input) {
@@ -136,13 +137,21 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     "form.cancelled": closeForm,
   }
 
+  /** @type {Record<string, (data: any) => unknown>} */
+  const withoutSession = {
+    "agent.updated": () => mirror.reporter.sendChoices(),
+    "model.updated": () => mirror.reporter.sendChoices(),
+    "shell.created": ({ info }) => shells.files.set(info.id, info.file),
+    "shell.exited": ({ id }) => shells.files.delete(id),
+    "shell.deleted": ({ id }) => shells.files.delete(id),
+  }
+
   /** Each directory's plugin gets the events of every directory. @type {Map<string, boolean>} */
   const isOurs = new Map()
 
-  return async (/** @type {any} */ { type, data }) => {
-    if (type === "agent.updated" || type === "model.updated") mirror.reporter.sendChoices()
-    if (type === "shell.created") shells.files.set(data.info.id, data.info.file)
-    if (type === "shell.exited" || type === "shell.deleted") shells.files.delete(data.id)
+  /** @param {any} event */
+  async function translate({ type, data }) {
+    withoutSession[type]?.(data)
     const handle = handlers[type]
     const isProgress = PROGRESS.test(type)
     const id = (handle || isProgress) && (data.sessionID ?? data.form?.sessionID)
@@ -153,4 +162,8 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     if (isProgress) mirror.progressed(id)
     handle?.(id, data)
   }
+
+  // opencode encodes each event for each listener, so afk asks only for those that it uses.
+  const types = [...Object.keys(handlers), ...Object.keys(withoutSession), ...DELTAS]
+  return { types, translate }
 }

@@ -3,9 +3,6 @@
 
 /** @import { Offer } from "../types.js" */
 
-/** The hooks that come before a model is given a session's messages. */
-export const MODEL_CALLS = ["context", "compaction", "generate"]
-
 /** @param {Offer} offer */
 export function textAndFrame({ texts, shown }) {
   const frame = texts.join("\n\n")

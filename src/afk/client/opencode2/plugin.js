@@ -5,7 +5,7 @@ import { Client } from "../client.js"
 import manifest from "../manifest.json" with { type: "json" }
 import { isOurMessage } from "../turns.js"
 import { translator } from "./events.js"
-import { MODEL_CALLS, restoreFrames } from "./frames.js"
+import { restoreFrames } from "./frames.js"
 import { Opencode2 } from "./host.js"
 import { makeAnswerable } from "./questions.js"
 import { leaveOutReturned } from "./returned.js"
@@ -25,10 +25,10 @@ function connect(context, command) {
   const client = new Client(host, command)
   const background = new Background(client, host, "service")
   const runningQuestions = new Map()
-  const translate = translator(client.mirror, host, runningQuestions, (id) => {
+  const events = translator(client.mirror, host, runningQuestions, (id) => {
     if (!background.hasYielded(id)) client.wakeLater(id)
   })
-  return { host, client, background, runningQuestions, translate }
+  return { host, client, background, runningQuestions, ...events }
 }
 
 /** @param {any} context @param {string[]} command */
@@ -37,7 +37,7 @@ export async function opencode2(context, command) {
   const { directory } = context.location
   const connection = shared.afkClients.get(directory) ?? connect(context, command)
   shared.afkClients.set(directory, connection)
-  const { host, client, background, runningQuestions, translate } = connection
+  const { host, client, background, runningQuestions, types, translate } = connection
   const loadedAt = Date.now()
   host.context = context
 
@@ -59,7 +59,8 @@ export async function opencode2(context, command) {
 
   const unloaded = new AbortController()
   async function listen() {
-    for await (const event of context.event.subscribe({ signal: unloaded.signal })) {
+    const wanted = { types: [...types, "plugin.updated"], signal: unloaded.signal }
+    for await (const event of context.event.subscribe(wanted)) {
       if (event.type === "plugin.updated" && event.location?.directory === directory)
         await overrideTemplates()
       await translate(event).catch(() => {})
@@ -78,11 +79,20 @@ export async function opencode2(context, command) {
       tools.add({ name, description, input, options: { codemode: false }, execute })
     }
   })
-  await context.session.hook("context", async (/** @type {any} */ { sessionID, system }) => {
+  /** Before a model is given a session's messages. @param {any} call */
+  function mendMessages(call) {
+    restoreFrames(call)
+    return leaveOutReturned(context.storage, call)
+  }
+  await context.session.hook("compaction", mendMessages)
+  await context.session.hook("generate", mendMessages)
+  await context.session.hook("context", async (/** @type {any} */ call) => {
+    const { sessionID, system } = call
     // A turn that loaded this plugin began before it listened.
     if (Date.now() - loadedAt < FIRST_CALL_MS) client.mirror.started(sessionID)
     const text = await client.noticeFor(sessionID)
     if (text) system.push({ type: "text", text })
+    await mendMessages(call)
   })
   await context.session.hook(
     "prompt",
@@ -95,11 +105,6 @@ export async function opencode2(context, command) {
         await switchMode(typed.mode)
     },
   )
-  for (const name of MODEL_CALLS)
-    await context.session.hook(name, (/** @type {any} */ call) => {
-      restoreFrames(call)
-      return leaveOutReturned(context.storage, call)
-    })
   const events = { toast: { schema: { type: "object" } } }
   host.rpc = await context.rpc.register({ id: "afk", methods: {}, events }, {})
 
