@@ -209,6 +209,10 @@ class Sent(Record):
     refusal: str = ""
     refused_at: int = 0
 
+    @property
+    def asks(self) -> list[str]:
+        return self.group or ([self.ask] if self.ask else [])
+
 
 AskState = Literal["open", "answered", "withdrawn", "lost", "expired"]
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from base64 import b64encode
 from hashlib import sha512
 from pathlib import Path
@@ -11,8 +12,9 @@ from afk.config import Settings
 from afk.letter import Block, Choice, Enclosure, Letter
 from afk.mail import access
 from afk.messages import Messages
-from afk.relay.letters.masks import Masks
+from afk.relay.letters.masks import PORTION, Masks
 from afk.relay.letters.privacy import Privacy
+from afk.sandbox.smtp import text_of
 from afk.text import one_line
 
 RUN = "q7Zt4Kp9Xw2Lm8Rb5Nc3Vd6Hy1Jf0GsA"
@@ -64,9 +66,36 @@ def test_a_mask_hides_nothing_that_a_shell_acts_on(act):
         assert act in mask(dress.format(act))
 
 
+@pytest.mark.parametrize("password", ["pa$$w0rd", "$3cr3t!", "a;b(c)#d?e*", "p@ss&word"])
+def test_a_mail_that_asks_nothing_hides_all_of_a_urls_password(desk, password):
+    url = f"postgres://me:{password}@db/shop"
+    desk.report("failed", problem=f"{url} refused")
+    [error] = desk.mails()
+    assert re.search(r"postgres://me:.?•••@db/shop refused", text_of(error))
+    assert password[2:] not in error["Subject"] + text_of(error, "html")
+
+
+def test_a_mail_that_asks_shows_what_a_urls_password_would_run(desk):
+    command = "psql postgres://me:hunter2$(reboot)@db"
+    desk.report(prompts=[{"kind": "permission", "id": "1", "action": "bash", "command": command}])
+    assert "psql postgres://me:h•••$(reboot)@db" in text_of(desk.mails()[0])
+
+
+@pytest.mark.parametrize("name", ["$PASSWORD", "${db.pass}", "{password}", "<secret>", "$(pass)"])
+def test_what_stands_for_a_password_stays_in_any_mail(name):
+    words = f'https://me:{name}@host "http://host:80","me@host" http://host:80?to=me@host'
+    assert Masks([], asks=False).text(words) == words
+
+
 def test_a_long_text_is_masked_as_its_parts_are():
     part = f"a {KEY}\nBearer {RUN}\n{BEGIN}\n{LINE}\n{LINE}\n-----END PRIVATE KEY-----\n"
     assert RUN not in mask(part) and mask(part * 1000) == mask(part) * 1000
+
+
+def test_a_key_is_masked_at_any_place_in_a_long_line():
+    keys = f' "Authorization": "Basic {RUN}" {KEY * 3} x{KEY}'
+    for length in range(PORTION - len(keys), PORTION + 2):
+        assert mask("." * length + keys) == "." * length + mask(keys)
 
 
 def test_a_letter_is_masked_in_a_copy_that_says_so(tmp_path):

@@ -1,14 +1,15 @@
 """Keys and passwords, masked in what is about to be mailed.
 
-The user approves commands by what a mail shows. So a mask never covers a space, a slash, a sign
-that a shell acts on, or plain words, unless those are in one of afk's own secrets.
+The user approves commands by what a mail shows. So in a mail that asks, a mask never covers a
+space, a slash, a sign that a shell acts on, or plain words, unless those are in one of afk's own
+secrets.
 
 Each pattern takes a whole run and leaves the judging to a function, so no text is read twice.
 """
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -24,7 +25,8 @@ SHOWN = 4  # characters at the start of a key, to tell which one it is
 SHORTEST_KEY = 16
 SHORTEST_PIECE = 12  # between two slashes; a shorter one may be a program's name
 KEY_LINE = 40  # each line of a private key but the last is longer
-PORTION = 1000  # characters
+PORTION = 2000  # characters
+LONGEST_OPENING = 50  # of what tells a key, as its prefix or name does
 NOT_WORDING = {"kind", "link", "answer", "stands_for", "session_id", "path", "mime"}
 
 _START = r"(?:(?<![\w$])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
@@ -42,10 +44,13 @@ _NAMED = re.compile(
     r"[\"']?(?: = |=|: ?)[\"']?)(?P<key>[\w+/.-]++)",
     re.ASCII | re.IGNORECASE,
 )
-# Only the password's start is masked if it has a sign in it: what follows may be a command.
-_IN_URL = re.compile(
-    r"://[\w.%+@-]*+:(?P<key>[\w.%+=~!^,:@-]+(?=@)|[\w.%+=~!^,:-]++(?=[^\s/@…]*+[@…]))"
-)
+_LOGIN = r"://[\w.%+@-]*+:"
+# Only the password's start, if it has a sign in it: what follows may be a command.
+_UP_TO_A_SIGN = r"[\w.%+=~!^,:@-]+(?=@)|[\w.%+=~!^,:-]++(?=[^\s/@…]*+[@…])"
+_PORT_AND_MORE = r"\d{1,5}+[\"'?,)]"
+_WITH_SIGNS = rf"(?!{_PORT_AND_MORE})(?:[^\s/…\"]+(?=@)|[^\s/@…]++(?=…))"
+_IN_URL = re.compile(rf"{_LOGIN}(?P<key>{_UP_TO_A_SIGN})")
+_WHOLE_IN_URL = re.compile(rf"{_LOGIN}(?P<key>{_WITH_SIGNS}|{_UP_TO_A_SIGN})")
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).){0,20000}+", re.DOTALL
 )
@@ -53,7 +58,10 @@ _ESCAPE_OR_BASE64 = re.compile(r"\\[nr]|[A-Za-z0-9+/]++")
 _PIECE = re.compile(r"[^/+][^/]*+")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{3,}+\d{0,4}+|[a-z\d]{0,2}+[-_.]|(?<=[-_.])[a-z\d]{1,2}+\Z)++")
 _PLACEHOLDER = re.compile(r"[A-Z]++(?:[_-][A-Z]++)++|.*EXAMPLE(?:KEY)?|(.)\1*+")
-_NO_PASSWORD = re.compile(r"(?i:(?:my|your)?[_-]?(?:pass(?:word|wd)?|pwd|token))|%s|%\w+%")
+_NO_PASSWORD = re.compile(
+    r"(?i:(?:my|your)?[_-]?(?:pass(?:word|wd)?|pwd|token))"
+    r"|%s|%\w+%|\$(?:[A-Z_]++\d?|[a-z_]++)|[$#]?\{.*\}|<.*>|\$\(.*\)|\[.*\]|.*•••"  # stands for one
+)
 _HASH = re.compile(r"[0-9a-f]{32,}")
 
 
@@ -139,19 +147,19 @@ def _own(words: str, secret: str) -> str:
     return "…".join(parts)
 
 
-def _in_portions(words: str) -> Iterator[str]:
-    """Whole lines. One search of a large file would hold up the daemon, even from a thread."""
-    start = 0
-    while start < len(words):
-        end = words.find("\n", start + PORTION) + 1 or len(words)
-        yield words[start:end]
-        start = end
-
-
-def _within_lines(words: str) -> str:
-    words = _PREFIXED.sub(_prefixed, words)
-    words = _NAMED.sub(_named, words)
-    return _IN_URL.sub(_in_url, words)
+def _in_portions(pattern: re.Pattern[str], mask: Callable[[re.Match[str]], str], words: str) -> str:
+    """As `pattern.sub`, which on a large file would hold up the daemon, even from a thread."""
+    pieces, done, at = [], 0, 0
+    while at < len(words):
+        opening = pattern.search(words, at, at + PORTION + LONGEST_OPENING)
+        if opening and opening.start() < at + PORTION:
+            whole = pattern.match(words, opening.start())
+            assert whole
+            pieces += [words[done : whole.start()], mask(whole)]
+            at = done = whole.end()
+        else:
+            at += PORTION
+    return "".join([*pieces, words[done:]])
 
 
 def _spellings(secret: str) -> set[str]:
@@ -160,7 +168,9 @@ def _spellings(secret: str) -> set[str]:
 
 
 class Masks:
-    def __init__(self, own_secrets: Iterable[str]) -> None:
+    def __init__(self, own_secrets: Iterable[str], asks: bool = True) -> None:
+        """`asks` says that the user may be approving what the mail shows."""
+        self._url = _IN_URL if asks else _WHOLE_IN_URL
         spellings = {one for secret in own_secrets for one in _spellings(secret) if one}
         self._own = sorted(spellings, key=len, reverse=True)
 
@@ -168,16 +178,17 @@ class Masks:
         for secret in self._own:
             words = _own(words, secret)
         words = _PRIVATE_KEY.sub(_private_key, words)
-        return "".join(map(_within_lines, _in_portions(words)))
+        words = _in_portions(_PREFIXED, _prefixed, words)
+        words = _in_portions(_NAMED, _named, words)
+        return self._url.sub(_in_url, words)
 
     def mail(self, say: Messages, letter: Letter, subject: str) -> tuple[Letter, str]:
         """Masked copies. The letter says so if anything was masked."""
         masked, masked_subject = self._walk(letter), self.text(subject)
         masked.enclosures = [self._file(file) for file in masked.enclosures]
-        if (masked, masked_subject) != (letter, subject) and say(
-            "sending.masked"
-        ) not in letter.hint:
-            masked.hint = f"{say('sending.masked')}\n{masked.hint}".strip()
+        remark = say("sending.masked")
+        if (masked, masked_subject) != (letter, subject) and remark not in letter.hint:
+            masked.hint = f"{remark}\n{masked.hint}".strip()
         return masked, masked_subject
 
     def _walk(self, value: Any) -> Any:

@@ -150,7 +150,7 @@ class Sending:
 
     def _mask(self, mail: Sent, config: Config) -> None:
         """In place: the record must be what was sent, to be told from typed text in a reply."""
-        masks = Masks([self.state.secret, *own_secrets(config)])
+        masks = Masks([self.state.secret, *own_secrets(config)], asks=bool(mail.asks))
         mail.letter, mail.subject = masks.mail(self.settings.text, mail.letter, mail.subject)
 
     def _lay_out(self, mail: Sent, config: Config) -> bytes:
