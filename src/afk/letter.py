@@ -52,6 +52,12 @@ class Letter(Wire):
     def choices(self) -> list[Choice]:
         return [choice for block in self.blocks for choice in block.choices]
 
+    @property
+    def length(self) -> int:
+        """In characters, of what its blocks say."""
+        in_choices = sum(len(one.label) + len(one.detail) for one in self.choices)
+        return in_choices + sum(len(block.label) + len(block.text) for block in self.blocks)
+
 
 def markdown(source: str, label: str = "") -> Block:
     return Block(kind="markdown", text=source, label=label)

@@ -13,7 +13,7 @@ def visible(source: str) -> str:
 
 
 def printable(words: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in words)
+    return words.translate({ord(one): " " for one in set(words) if not one.isprintable()})
 
 
 def one_line(words: str, limit: int = 200) -> str:

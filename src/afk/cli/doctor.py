@@ -59,11 +59,10 @@ def _mail(config: Config) -> Iterator[Finding]:
             )
     if not found.imap:
         yield Finding("ok", "folder", f"{config.folder} opens")
-        polling = f"the server has no IDLE, so afk polls every {config.tuning.poll_ms / 1000:g} s"
         yield (
             Finding("ok", "IDLE", "replies are pushed")
             if found.can_idle
-            else Finding("warn", "IDLE", polling)
+            else Finding("warn", "IDLE", f"the server {logins.polling(config)}")
         )
 
 

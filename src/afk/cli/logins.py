@@ -70,6 +70,10 @@ def security(server: Server) -> str:
     return "on this machine, where TLS is optional" if server.is_loopback else "STARTTLS verified"
 
 
+def polling(config: Config) -> str:
+    return f"has no IDLE, so afk polls every {config.tuning.poll_ms / 1000:g} s"
+
+
 def fix(error: MailError, config: Config) -> str:
     if isinstance(error, SmtpSwitchedOff):
         return (

@@ -48,7 +48,7 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
         "clients",
         [_joined(c.get("directory", "plain stream"), c["version"]) for c in status["clients"]],
     )
-    if servers := status.get("background"):
+    if servers := status["background"]:
         yield from _listing("in the background", [server["directory"] for server in servers])
     yield from _listing(
         "open asks",

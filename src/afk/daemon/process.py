@@ -1,6 +1,7 @@
 """The daemon from bind to exit."""
 
 import errno
+import gc
 import os
 import socket
 import sys
@@ -51,7 +52,10 @@ def run() -> None:
     _return_large_blocks()
     # After each query, the rules wait this long for a thread that is laying out a large mail.
     sys.setswitchinterval(0.00002)
+    gc.disable()
     _import_aiohttp()
     from afk.daemon import server
 
+    gc.freeze()  # or each full collection would pause the daemon for 30 ms, to look at modules
+    gc.enable()
     server.run(listener)

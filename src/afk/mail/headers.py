@@ -34,9 +34,7 @@ class Headers:
     @cached_property
     def subject(self) -> str:
         raw = self["Subject"]
-        if "=?" in raw and len(raw) <= MAX_PARSED:
-            return str(policy.default.header_factory("subject", raw))
-        return raw
+        return decode_words(raw) if len(raw) <= MAX_PARSED else raw
 
     @cached_property
     def sender(self) -> str:
@@ -46,8 +44,15 @@ class Headers:
 
     @cached_property
     def sender_name(self) -> str:
-        name = self["From"].rpartition("<")[0].strip(' "') if self.sender else ""
-        return str(policy.default.header_factory("subject", name)) if "=?" in name else name
+        return decode_words(self["From"].rpartition("<")[0].strip(' "')) if self.sender else ""
+
+
+def decode_words(value: str) -> str:
+    """Undo the encoded words of RFC 2047."""
+    if "=?" in value:  # the parser is slow
+        with suppress(ValueError):  # a word that decodes to half a character
+            value = str(policy.default.header_fetch_parse("subject", value))
+    return value.replace("\0", "")
 
 
 @lru_cache(maxsize=16)  # the parser is slow, and the owner's From is the same each time

@@ -7,9 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Literal
 
 from afk import clock
+from afk.mail.headers import Headers
+from afk.mail.limits import START_BYTES
 
 Folder = Literal["watched", "junk", "archive"]
 
@@ -29,6 +32,10 @@ class Fetched:
     whole: bool
     folder: Folder = "watched"
     is_draft: bool = False
+
+    @cached_property
+    def headers(self) -> Headers:
+        return Headers(self.data[:START_BYTES])
 
 
 @dataclass(frozen=True)

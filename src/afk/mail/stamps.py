@@ -47,9 +47,8 @@ def _clauses(header: str) -> tuple[list[list[str]], bool]:
             depth = piece == "("
             kept.append(" " if depth else piece)
     clauses = "".join(kept).lower().split(";")
-    return [" ".join(c.split()).replace(" =", "=").split() for c in clauses], not (
-        depth or in_quotes
-    )
+    words = [" ".join(clause.split()).replace(" =", "=").split() for clause in clauses]
+    return words, not (depth or in_quotes)
 
 
 def _parse(header: str) -> Stamp:

@@ -57,7 +57,7 @@ def test_html_is_preferred_unless_it_is_empty() -> None:
         message.add_alternative(page, subtype="html")
         assert reading(message).text == text
         assert body_of(parse(message.as_bytes()), "plain") == "poor\n"
-    assert body_of(mail("poor"), "html") == ""
+    assert body_of(parse(mail("poor").as_bytes()), "html") == ""
 
 
 def test_a_text_file() -> None:

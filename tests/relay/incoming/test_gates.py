@@ -374,3 +374,10 @@ def test_where_the_login_is_another_address_afk_writes_as_email_and_hears_it():
         mail = desk.decision()
         desk.reply(mail, "hello")
         assert (mail["From"], mail["To"], desk.bodies) == (f"afk <{USER}>", USER, ["hello"])
+
+
+def test_a_subject_that_does_not_decode_costs_no_reply(desk):
+    reply = reply_to(desk.decision(), "go on")
+    del reply["Subject"]
+    desk.receive(b"Subject: Re: =?utf-7?q?+2D0-?=\r\n" + reply.as_bytes())
+    assert desk.bodies == ["go on"]

@@ -34,7 +34,7 @@ def _failures(draft: Draft) -> list[AfkError]:
     for fix in dict.fromkeys(logins.fix(error, config) for error in errors.values()):
         print(f"  Fix: {fix}")
     if not (errors or found.can_idle):
-        print(f"That server has no IDLE, so afk polls every {config.tuning.poll_ms / 1000:g} s.")
+        print(f"That server {logins.polling(config)}.")
     return list(errors.values())
 
 

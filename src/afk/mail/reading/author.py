@@ -2,8 +2,10 @@
 
 import re
 from email.utils import getaddresses
+from functools import cached_property
 
-from .decoding import decode_words
+from afk.mail.headers import decode_words
+
 from .introductions import ADDRESS, DATE, RULE, TIME
 from .keys import keys_of
 from .sent import COLONS, DISTINCT
@@ -23,10 +25,17 @@ class Author:
     def __init__(self, sender: str, recipient: str, subject: str) -> None:
         # afk may write from the very address that it writes to.
         self.addresses = set(ADDRESS.findall(f"{sender} {recipient}".lower()))
-        self.subject = keys_of([decode_words(subject)])[0]
+        self._recipient, self._subject = recipient, subject
+
+    @cached_property
+    def _subject_key(self) -> str:
+        return keys_of([decode_words(self._subject)])[0]
+
+    @cached_property
+    def _names(self) -> set[str]:
         # Comments are left out, because getaddresses recurses into them.
-        named = getaddresses([re.sub("[():]", " ", recipient)])
-        self._names = {"afk", *(decode_words(name).lower() for name, _ in named if name)}
+        named = getaddresses([re.sub("[():]", " ", self._recipient)])
+        return {"afk", *(decode_words(name).lower() for name, _ in named if name)}
 
     def introduction_above(self, lines: list[str], quote: int) -> int | None:
         """The first of the bare lines that introduce the quote, if any do."""
@@ -70,7 +79,7 @@ class Author:
 
     def ends_subject(self, lines: list[str]) -> bool:
         tail = "".join(keys_of(lines))
-        return len(tail) >= DISTINCT and self.subject.endswith(tail)
+        return len(tail) >= DISTINCT and self._subject_key.endswith(tail)
 
     def _has_address(self, text: str) -> bool:
         return not self.addresses.isdisjoint(ADDRESS.findall(text.lower()))

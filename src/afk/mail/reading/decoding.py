@@ -6,12 +6,14 @@ import html
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from email import policy
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from functools import lru_cache
 from io import BytesIO
 
 import webencodings
+
+from afk.mail.headers import decode_words
 
 from .parts import Part
 
@@ -114,13 +116,17 @@ def header(part: Message, name: str) -> str:
 
 
 def parameter(part: Message, name: str, of: str = "content-type") -> str:
-    if name not in (text := header(part, of)).lower():
-        return ""  # most are absent, and parsing is slow
+    text = header(part, of)
+    return _parameter_in(text, name) if name in text.lower() else ""
+
+
+@lru_cache(maxsize=16)  # parsing is slow, and a mail app writes the same headers each time
+def _parameter_in(text: str, name: str) -> str:
     # Given the header as text, get_param keeps the non-ASCII characters that it would mask.
     holder = Message()
-    holder[of] = text
+    holder["content-type"] = text
     try:
-        value = collapse_rfc2231_value(holder.get_param(name, "", of))
+        value = collapse_rfc2231_value(holder.get_param(name, ""))
     except (TypeError, ValueError):  # RFC 2231 pieces that are numbered or labelled wrongly
         return ""
     return value.encode(errors="replace").decode().replace("\0", "")
@@ -129,14 +135,6 @@ def parameter(part: Message, name: str, of: str = "content-type") -> str:
 def filename_of(part: Message) -> str:
     name = parameter(part, "filename", of="content-disposition") or parameter(part, "name")
     return name and decode_words(name[:_MAX_NAME])
-
-
-def decode_words(value: str) -> str:
-    """Undo the encoded words of RFC 2047."""
-    try:
-        return str(policy.default.header_fetch_parse("subject", value)).replace("\0", "")
-    except ValueError:  # a word that decodes to half a character
-        return value
 
 
 def unescape(text: str) -> str:

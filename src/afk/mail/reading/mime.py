@@ -24,14 +24,14 @@ class Contents:
 
 def contents_of(part: Part, preferred: str) -> Contents:
     """Sort the parts, taking the body of the `preferred` type where there is a choice."""
-    if part.get_content_type() in _SEALS:
+    if part.mime in _SEALS:
         return Contents()
     if _is_body(part):
         return Contents(bodies=[part])
-    if part.get_content_maintype() != "multipart":
+    if not part.mime.startswith("multipart/"):
         return Contents(files=[part])
     children = [contents_of(child, preferred) for child in part.children]
-    if part.get_content_subtype() == "alternative":
+    if part.mime == "multipart/alternative":
         return _choose(children, preferred)
     return Contents(
         [body for child in children for body in child.bodies],
@@ -43,7 +43,7 @@ def body_of(message: Part, subtype: Literal["plain", "html"]) -> str:
     """Of a very long one, only the start."""
     bodies = contents_of(message, subtype).bodies
     text = ""
-    for number, body in enumerate(one for one in bodies if one.get_content_subtype() == subtype):
+    for number, body in enumerate(one for one in bodies if one.mime == f"text/{subtype}"):
         text += "\n" if number else ""
         for piece in pieces_of(body):
             text += piece
@@ -54,7 +54,7 @@ def body_of(message: Part, subtype: Literal["plain", "html"]) -> str:
 
 def attachment_of(part: Part) -> Attachment:
     data = bytes(bytes_of(part))
-    return Attachment(filename_of(part), part.get_content_type(), charset_of(part), data)
+    return Attachment(filename_of(part), part.mime, charset_of(part), data)
 
 
 def content_id(part: Part) -> str:
@@ -62,10 +62,10 @@ def content_id(part: Part) -> str:
 
 
 def _is_body(part: Part) -> bool:
-    if part.get_content_maintype() == "multipart":
+    if part.mime.startswith("multipart/"):
         return not part.is_multipart()  # its boundary is missing, but its text is there
     return (
-        part.get_content_type() in _BODY_TYPES
+        part.mime in _BODY_TYPES
         and part.get_content_disposition() != "attachment"
         and not filename_of(part)
     )
@@ -74,7 +74,7 @@ def _is_body(part: Part) -> bool:
 def _choose(versions: list[Contents], preferred: str) -> Contents:
     def merit(version: Contents) -> tuple[bool, bool]:
         filled = [body for body in version.bodies if not is_blank(body)]
-        return bool(filled), any(body.get_content_subtype() == preferred for body in filled)
+        return bool(filled), any(body.mime == f"text/{preferred}" for body in filled)
 
     best = max(reversed(versions), key=merit, default=Contents())
     return Contents(best.bodies, [file for version in versions for file in version.files])

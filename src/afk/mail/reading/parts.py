@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from email.message import Message
 from email.parser import BytesHeaderParser
+from functools import cached_property
 from mmap import mmap
 
 from afk.mail.limits import START_BYTES
@@ -23,6 +24,7 @@ MAX_CONTENT_HEADER = 8000
 _LINE_END = rb"(?:\r\n|\r|\n|\Z)"
 # As for the standard parser, the body begins at the first line that cannot be a header.
 _HEAD = re.compile(rb"(?:(?:From |[!-9;-~]*+:|[ \t])[^\r\n]*+%b)*+%b?" % (_LINE_END, _LINE_END))
+_AFTER_BOUNDARY = re.compile(rb"(?P<closes>--)?[ \t]*+(?P<more>[^\r\n]*+)%b" % _LINE_END)
 
 
 class Part(Message):
@@ -35,6 +37,11 @@ class Part(Message):
             raise Unreadable("one of its MIME headers is too long")
         super().set_raw(name, value)
 
+    @cached_property
+    def mime(self) -> str:
+        """Its type and subtype."""
+        return self.get_content_type()
+
     @property
     def children(self) -> list["Part"]:
         parts = self.get_payload() if self.is_multipart() else []
@@ -43,25 +50,28 @@ class Part(Message):
 
 def parse(raw: bytes | mmap) -> Part:
     try:
-        return _Splitter().part(memoryview(raw), depth=0)
+        return _Splitter(raw).part(0, len(raw), depth=0)
     except (TypeError, ValueError) as error:  # a boundary in broken RFC 2231 form
         raise Unreadable("its MIME headers are malformed") from error
 
 
 class _Splitter:
-    def __init__(self) -> None:
+    def __init__(self, raw: bytes | mmap) -> None:
+        self._raw = raw
         self._parts = self._header_bytes = 0
 
-    def part(self, raw: memoryview, depth: int) -> Part:
-        head = _HEAD.match(raw)
-        body_start = head.end() if head else 0
-        self._count(depth, body_start)
-        part = BytesHeaderParser(Part).parsebytes(bytes(raw[:body_start]))
+    def part(self, start: int, end: int, depth: int) -> Part:
+        head = _HEAD.match(self._raw, start, end)
+        body_start = head.end() if head else start
+        self._count(depth, body_start - start)
+        part = BytesHeaderParser(Part).parsebytes(self._raw[start:body_start])
         assert isinstance(part, Part)
-        part.body = raw[body_start:]
+        part.body = memoryview(self._raw)[body_start:end]
         if part.get_content_maintype() == "multipart" and (boundary := part.get_boundary()):
-            pieces = _between(boundary.encode("utf-8", "surrogateescape"), part.body)
-            if children := [self.part(piece, depth + 1) for piece in pieces]:
+            pieces = self._between(
+                f"--{boundary}".encode(errors="surrogateescape"), body_start, end
+            )
+            if children := [self.part(*piece, depth + 1) for piece in pieces]:
                 part.set_payload([*children])
             for child in children if part.get_content_subtype() == "digest" else ():
                 child.set_default_type("message/rfc822")
@@ -78,22 +88,23 @@ class _Splitter:
         if self._header_bytes > (MAX_HEADERS if depth else START_BYTES):
             raise Unreadable("its headers are too long")
 
+    def _between(self, boundary: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+        raw, at, opened = self._raw, start, None
+        while (found := raw.find(boundary, at, end)) >= 0:
+            rest = _AFTER_BOUNDARY.match(raw, found + len(boundary), end)
+            assert rest
+            at, opens_a_line = rest.end(), found == start or raw[found - 1] in b"\r\n"
+            if rest.end("more") > rest.start("more") or not opens_a_line:
+                continue
+            if opened is not None and opened < found:
+                yield self._without_line_end(opened, found)
+            if rest["closes"]:
+                return
+            opened = at
+        if opened is not None:
+            yield self._without_line_end(opened, end)
 
-def _between(boundary: bytes, body: memoryview) -> Iterator[memoryview]:
-    start = None
-    for line in re.finditer(rb"--%b(--)?[ \t]*+%b" % (re.escape(boundary), _LINE_END), body):
-        if line.start() and body[line.start() - 1] not in b"\r\n":
-            continue
-        if start is not None and start < line.start():
-            yield _without_line_end(body[start : line.start()])
-        if line[1]:
-            return
-        start = line.end()
-    if start is not None:
-        yield _without_line_end(body[start:])
-
-
-def _without_line_end(piece: memoryview) -> memoryview:
-    """The last one belongs to the boundary."""
-    end = bytes(piece[-2:])
-    return piece[: len(piece) - len(end) + len(end.removesuffix(b"\n").removesuffix(b"\r"))]
+    def _without_line_end(self, start: int, end: int) -> tuple[int, int]:
+        """The last one belongs to the boundary."""
+        last = self._raw[max(start, end - 2) : end]
+        return start, end - len(last) + len(last.removesuffix(b"\n").removesuffix(b"\r"))

@@ -93,7 +93,7 @@ def _page_of(bodies: list[Part], mail: Part, overflow: TextIO | None) -> Page:
     page = Page(overflow=overflow)
     for body in bodies:
         page.part_starts.append(len(page.lines))
-        if body.get_content_subtype() == "html":
+        if body.mime == "text/html":
             lay_out(pieces_of(body), page)
         else:
             add_plain(body, mail, page)

@@ -27,7 +27,7 @@ class Asks:
 
     def of(self, mail: Sent) -> list[Ask]:
         """Those that a mail carries."""
-        return [ask for key in mail.group or [mail.ask or ""] if (ask := self.get(key))]
+        return [ask for key in mail.asks if (ask := self.get(key))]
 
     def save(self, ask: Ask) -> None:
         ask.at = ask.at or self._now()

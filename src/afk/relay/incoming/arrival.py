@@ -1,12 +1,11 @@
 """One incoming mail, and what afk knows about it. Each fact is worked out only when asked for."""
 
 import re
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 
 from afk.config import Config
-from afk.mail import automatic, buttons, plain, reading, stamps
-from afk.mail.headers import Headers
+from afk.mail import automatic, buttons, reading, stamps
 from afk.mail.imap_syntax import Fetched
 from afk.mail.limits import START_BYTES
 from afk.mail.token import Token, Verifier
@@ -24,14 +23,16 @@ _LIGHT_PARTS = 30
 _LIGHT_LINES_AND_TAGS = 4000
 _LIGHT_LETTER = 20_000  # characters, as the quote is compared with it
 
-_headers_of = lru_cache(1)(Headers)  # a mail is looked at several times in a row
-
 
 @dataclass(frozen=True)
 class Examined(Fetched):
     """A heavy mail that the helper has read. Its `data` is only the start."""
 
     findings: Findings = field(kw_only=True)
+
+    @classmethod
+    def of(cls, mail: Fetched, findings: Findings) -> "Examined":
+        return cls(*(getattr(mail, one.name) for one in fields(mail)), findings=findings)
 
 
 class Arrival:
@@ -40,7 +41,7 @@ class Arrival:
         self.now = now
         prefix = "" if fetched.folder == "watched" else f"{fetched.folder}-"
         self.uid = f"{prefix}{fetched.uid}"
-        self.headers = _headers_of(fetched.data[:START_BYTES])
+        self.headers = fetched.headers
         self.verifier = Verifier(state.secret, self._session_of)
 
     def _session_of(self, n: str) -> str | None:
@@ -89,7 +90,7 @@ class Arrival:
     @cached_property
     def ask(self) -> Ask | None:
         """Of several, the first that is still open."""
-        keys = (self.sent.group or [self.sent.ask or ""]) if self.sent else []
+        keys = self.sent.asks if self.sent else []
         asks = [ask for key in keys if (ask := self._state.asks.get(key))]
         return min(asks, key=lambda ask: ask.state != "open", default=None)
 
@@ -132,7 +133,7 @@ class Arrival:
             not self.fetched.whole
             or data.lower().count(b"\ncontent-type:") > _LIGHT_PARTS
             or data.count(b"\n") + data.count(b"<") > _LIGHT_LINES_AND_TAGS
-            or bool(self.sent and len(plain.render(self.sent.letter)) > _LIGHT_LETTER)
+            or bool(self.sent and self.sent.letter.length > _LIGHT_LETTER)
         )
 
     @cached_property

@@ -87,7 +87,7 @@ class Intake:
             findings = Findings(unreadable=f"afk failed on it: {type(error).__name__}")
         else:
             findings = await helper.find_apart(whole, key, answered)
-        return Examined(**vars(mail), findings=findings)
+        return Examined.of(mail, findings)
 
     def take(self, mails: list[Fetched]) -> None:
         """One bad mail must not stop the rest. A full disk must, until there is room."""
