@@ -19,9 +19,10 @@ from benchmarks.mailbox import (
     start,
 )
 from benchmarks.outgoing import many_files, prompts
-from benchmarks.plugin import exchange, plugin, turn
+from benchmarks.plugin import exchange, plugin
 from benchmarks.rig import Rig, install
 from benchmarks.sending import sending
+from benchmarks.turn import turn
 from tests.support.dovecot import Dovecot
 
 ALL = {

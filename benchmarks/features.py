@@ -87,8 +87,8 @@ class Scene:
         self.client.report(self.client.session(SESSION))
         return seconds
 
-    def file_mail(self):
-        (self.project / "log.txt").write_text(DIFF * (FILE_BYTES * self.scale // len(DIFF)))
+    def file_mail(self, text=DIFF):
+        (self.project / "log.txt").write_text(text * (FILE_BYTES * self.scale // len(text)))
         return timed(lambda: self.notify(files=["log.txt"]))
 
     def back(self):
@@ -106,6 +106,7 @@ WORK = {
     "Agreement to a mail of permissions": Scene.agreement,
     "An Idle mail with its changed files": Scene.idle_mail,
     "`notify_user` with a text file, masked": Scene.file_mail,
+    "The same with no line break in it": lambda it: it.file_mail(DIFF.replace("\n", " ")),
     "`afk status`": lambda it: timed(lambda: it.rig.home.afk("status")),
     "`afk doctor`": lambda it: timed(lambda: it.rig.home.afk("doctor")),
     "`/back`": Scene.back,
@@ -143,6 +144,7 @@ def features(new_rig):
 def waking(_):
     for kind in KINDS:
         with tempfile.TemporaryDirectory() as root, World(Path(root), kind) as world:
+            del world.opencode.env["OPENCODE_MODELS_PATH"]  # a user's opencode has to read that
             session = world.allow_waking().start().session().run()
             session.kill_opencode()
             started = time.monotonic()

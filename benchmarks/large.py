@@ -13,6 +13,7 @@ from afk.sandbox.mail_app import new_mail
 from benchmarks.rig import SESSION, show, timed
 
 SIZE = 25_000_000
+LARGEST = 29_900_000  # with its headers, just under the limit
 CODE = b"    total += price * quantity  # a line of code\r\n"
 PROSE = "Größer als gedacht, 比预想的大 🙂\r\n".encode()
 
@@ -115,6 +116,10 @@ def _watch(rig, mail):
     return max(answers), helper, f"{outcome} in {seconds:.1f} s"
 
 
+def _answer(seconds):
+    return f"slowest answer {1000 * seconds:.0f} ms"
+
+
 def large(new_rig, shapes=SHAPES):
     for name in shapes:
         with new_rig() as rig:
@@ -126,5 +131,6 @@ def large(new_rig, shapes=SHAPES):
             peak = rig.home.memory_mib("VmHWM") + helper
             time.sleep(5)
             memory = f"peak {peak:.0f} MiB, then {rig.home.memory_mib('VmRSS'):.0f}"
-            answer = f"slowest answer {1000 * slowest:.0f} ms"
-            show(f"A 25 MB reply: {name}", f"{answer}, {memory}, {runs[-1][2]}")
+            show(f"A 25 MB reply: {name}", f"{_answer(slowest)}, {memory}, {runs[-1][2]}")
+            slowest, _, outcome = _watch(rig, _mail(rig, SHAPES[name](LARGEST)))
+            show("The same at 30 MB", f"{_answer(slowest)}, {outcome}")

@@ -3,9 +3,7 @@
 import json
 import statistics
 import time
-from collections import defaultdict
 from contextlib import ExitStack, closing
-from importlib.resources import files
 
 from afk.sandbox.mail_app import reply_to
 from afk.sandbox.model import Call, Model
@@ -15,9 +13,7 @@ from tests.support.opencode1 import Opencode
 from tests.support.opencode2 import Opencode2
 
 KINDS = (Opencode, Opencode2)
-TOOL_CALLS = 20
-STARTS = 3
-WARM_UPS, TURNS = 2, 9  # after each start
+STARTS, REPLIES = 3, 9
 EXCHANGES = 5
 # Comparing whole starts would drown 20 ms in noise, so this times afk's loader from inside.
 TIMED_LOADER = """
@@ -32,23 +28,6 @@ const timed = (name) => async (input) => {{
   return result
 }}
 export default {{ id: "afk", server: timed("server"), setup: timed("setup") }}
-"""
-# What opencode itself spends at each step on tools like afk's, with none of afk's code.
-TOOLS_ALONE = """
-const tools = Object.entries({tools})
-const execute = async () => ""
-const one = ([name, {{ description, properties }}]) =>
-  [name, {{ description, args: properties, execute }}]
-const two = ([name, {{ description, properties, required }}]) => {{
-  const input = {{ type: "object", properties, required }}
-  return {{ name, description, input, options: {{ codemode: false }}, execute }}
-}}
-const addTo = (all) => tools.forEach((tool) => all.add(two(tool)))
-export default {{
-  id: "afk",
-  server: async () => ({{ tool: Object.fromEntries(tools.map(one)) }}),
-  setup: async (context) => void (context.session && (await context.tool.transform(addTo))),
-}}
 """
 
 
@@ -99,7 +78,7 @@ def _loading(place):
 
 def _reply_to_model(place):
     rig, session, delays = place.rig, place.session(), []
-    for done in range(TURNS):
+    for done in range(REPLIES):
         pushes = len(rig.proxy.pushes)
         rig.mailbox.deliver(rig.reply(session=session))
         delays.append(place.finish(session, done + 1)[done].at - rig.proxy.pushes[pushes])
@@ -112,53 +91,6 @@ def plugin(new_rig):
             show(f"{place.name}: loading the plugin", f"{_loading(place):.0f} ms")
             delay = _reply_to_model(place)
             show(f"{place.name}: server's push to the model's call", f"{delay:.0f} ms")
-
-
-def _busy_turn(place):
-    path = "path" if isinstance(place.opencode, Opencode2) else "filePath"
-    session = place.session(
-        *(Call("read", {path: "f", "offset": n + 1}) for n in range(TOOL_CALLS))
-    )
-    place.opencode.prompt(place.project, session, "go")
-    calls = place.finish(session, TOOL_CALLS + 1)
-    del place.model.requests[session]  # megabytes, which this process's collector would pause for
-    return calls[-1].at - calls[0].at
-
-
-def _side_by_side(places):
-    """Each one's turns. They alternate, as a machine's speed drifts by more than afk costs."""
-    seconds = defaultdict(list)
-    for _ in range(STARTS):
-        for place in places:
-            place.restart()
-            for _ in range(WARM_UPS):
-                _busy_turn(place)
-        for number in range(TURNS):
-            first = number % len(places)
-            for place in places[first:] + places[:first]:
-                seconds[place].append(_busy_turn(place))
-    return seconds
-
-
-def turn(new_rig):
-    tools = json.loads(files("afk").joinpath("client/manifest.json").read_text())["tools"]
-    for kind in KINDS:
-        with (
-            Workplace(new_rig(), kind) as bare,
-            Workplace(new_rig(), kind) as ours,
-            Workplace(new_rig(), kind) as floor,
-        ):
-            bare.plugin.unlink()
-            floor.plugin.write_text(TOOLS_ALONE.format(tools=json.dumps(tools)))
-            seconds = _side_by_side([bare, ours, floor])
-        for place, how in ((ours, "with afk"), (floor, "with only its tools declared")):
-            pairs = zip(seconds[place], seconds[bare], strict=True)
-            low, middle, high = statistics.quantiles(one / other - 1 for one, other in pairs)
-            show(
-                f"{place.name}: a turn of {TOOL_CALLS} tool calls, {how}",
-                f"{middle:+.1%} on {median_ms(seconds[bare]):.0f} ms "
-                f"(quartiles {low:+.1%}, {high:+.1%})",
-            )
 
 
 def _exchanges(place):

@@ -65,6 +65,9 @@ class World(ExitStack):
 
     def another_opencode(self):
         opencode = self.kind(self.home, self.model)
+        # Reading the catalogue of real models is half of what a start and a first turn cost.
+        (no_models := self.home.root / "models.json").write_text("{}")
+        opencode.env["OPENCODE_MODELS_PATH"] = str(no_models)
         self.callback(opencode.stop, signal.SIGKILL)
         return opencode
 
