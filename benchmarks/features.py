@@ -143,8 +143,7 @@ def features(new_rig):
 
 def waking(_):
     for kind in KINDS:
-        with tempfile.TemporaryDirectory() as root, World(Path(root), kind) as world:
-            del world.opencode.env["OPENCODE_MODELS_PATH"]  # a user's opencode has to read that
+        with tempfile.TemporaryDirectory() as root, World(Path(root), kind, lean=False) as world:
             session = world.allow_waking().start().session().run()
             session.kill_opencode()
             started = time.monotonic()

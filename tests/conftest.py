@@ -1,11 +1,14 @@
+import gc
 import os
 from contextlib import closing, suppress
+from unittest import mock
 
 import pytest
 from hypothesis import settings
 
 from afk.sandbox.imap import Pymap
 from afk.sandbox.smtp import SmtpServer
+from tests.simulation.shortcuts import PARSED_HEADERS, shortcuts
 from tests.support.bench import Bench
 from tests.support.desk import Desk
 from tests.support.dovecot import Dovecot
@@ -34,6 +37,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker("mailbox")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through every module and test
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """A wait that ran out says little by itself, so a failure shows what the daemon did."""
@@ -59,6 +66,12 @@ def _away_from_the_real_home(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".local/state"))
     monkeypatch.setenv("OPENCODE_CONFIG_DIR", str(tmp_path / ".config/opencode"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _headers_parsed_once():
+    with mock.patch(*PARSED_HEADERS):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -98,6 +111,12 @@ def proxy(home):
     with closing(Proxy(home.imap.port)) as between:
         home.configure(imap={"port": between.port})
         yield between
+
+
+@pytest.fixture
+def quickly():
+    with shortcuts():
+        yield
 
 
 @pytest.fixture

@@ -10,6 +10,12 @@ from unittest import mock
 
 from pydantic import TypeAdapter
 
+# The standard library parses a header anew each time that it is read.
+PARSED_HEADERS = (
+    "email.headerregistry.HeaderRegistry.__call__",
+    lru_cache(256)(HeaderRegistry.__call__),
+)
+
 
 class _Unsynced(sqlite3.Connection):
     def __init__(self, *arguments, **more):
@@ -39,11 +45,10 @@ def shortcuts():
         "afk.relay.letters.worktree.branch": _no_git,
         "afk.relay.letters.worktree.changes": _no_git,
         "afk.mail.html.render": lambda *_: "<p></p>",
-        "email.headerregistry.HeaderRegistry.__call__": lru_cache(256)(HeaderRegistry.__call__),
         "email.generator.Generator._make_boundary": lambda *_: "=_boundary_=",
     }
     with ExitStack() as stack:
-        for name, stand_in in stand_ins.items():
+        for name, stand_in in (*stand_ins.items(), PARSED_HEADERS):
             stack.enter_context(mock.patch(name, stand_in))
         logging.disable()
         stack.callback(logging.disable, logging.NOTSET)

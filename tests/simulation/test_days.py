@@ -1,13 +1,8 @@
 import pytest
 
-from tests.simulation.shortcuts import shortcuts
 from tests.simulation.world import World
 
-
-@pytest.fixture(autouse=True)
-def _quickly():
-    with shortcuts():
-        yield
+pytestmark = pytest.mark.usefixtures("quickly")
 
 
 def test_the_promises_hold_through_days_of_faults():

@@ -11,6 +11,7 @@ from afk.sandbox.home import Home
 from afk.sandbox.imap import USER
 from afk.sandbox.mail_app import new_mail, reply_to
 from afk.sandbox.processes import wait_for
+from tests.support.forked import ForkedDaemon
 from tests.support.listener import Listener
 
 SESSION = "ses_abc123XYZ"
@@ -21,7 +22,11 @@ class Bench(Home):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.configure(tuning={"backoffInitialMs": 20, "autoIdleDelayMs": 100})
-        self.listeners = []
+        self.listeners, self._this_checkout = [], self.command
+
+    def spawn_daemon(self):
+        is_another_afk = self.command != self._this_checkout or "PYTHONPATH" in self.env
+        return super().spawn_daemon() if is_another_afk else ForkedDaemon(self.env)
 
     def listen(self, directory=None, name=""):
         self.listeners.append(listener := Listener(self, directory, name))

@@ -17,12 +17,20 @@ from tests.support.bench import Bench
 from tests.support.opencode2 import Opencode2
 
 QUICK = {"pauseNotifyCooldownMs": 250, "retryNotifyMs": 300, "clientGraceMs": 2000}
+# A test is over before optimising compilers and a collector's threads would pay.
+SHORT_LIVED = {
+    "BUN_JSC_useDFGJIT": "0",
+    "BUN_JSC_useFTLJIT": "0",
+    "BUN_JSC_useConcurrentGC": "0",
+    "BUN_JSC_numberOfGCMarkers": "1",
+}
 
 
 class World(ExitStack):
-    def __init__(self, root, kind):
+    def __init__(self, root, kind, lean=True):
+        """A lean opencode skips work that a user's does, so it is not one to time."""
         super().__init__()
-        self.kind = kind
+        self.kind, self._is_lean = kind, lean
         self.imap = self.enter_context(closing(Pymap()))
         self.smtp = self.enter_context(closing(SmtpServer(self.imap)))
         self.model = self.enter_context(closing(Model()))
@@ -65,9 +73,10 @@ class World(ExitStack):
 
     def another_opencode(self):
         opencode = self.kind(self.home, self.model)
-        # Reading the catalogue of real models is half of what a start and a first turn cost.
-        (no_models := self.home.root / "models.json").write_text("{}")
-        opencode.env["OPENCODE_MODELS_PATH"] = str(no_models)
+        if self._is_lean:
+            # Reading the catalogue of real models is half of what a start and a first turn cost.
+            (no_models := self.home.root / "models.json").write_text("{}")
+            opencode.env |= SHORT_LIVED | {"OPENCODE_MODELS_PATH": str(no_models)}
         self.callback(opencode.stop, signal.SIGKILL)
         return opencode
 

@@ -59,13 +59,16 @@ class Home:
         command = [*self.command, *arguments]
         return subprocess.run(command, env=self.env, input=stdin, capture_output=True, text=True)
 
-    def start(self, watching: bool = True) -> None:
-        self.process = subprocess.Popen(
+    def spawn_daemon(self) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
             [*self.command, "daemon"],
             env=self.env,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+
+    def start(self, watching: bool = True) -> None:
+        self.process = self.spawn_daemon()
         wait_for(self.is_up, "the daemon")
         if watching:
             self.wait_until_watching()

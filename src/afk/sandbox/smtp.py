@@ -7,6 +7,7 @@ import time
 import warnings
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from functools import lru_cache
 from typing import Any
 from weakref import WeakSet
 
@@ -73,13 +74,18 @@ class SmtpServer:
 
     def matching(self, *words: str) -> list[EmailMessage]:
         """The mails with all these words in their subject or text."""
-        return [m for m in self.mails if all(w in f"{m['Subject']}\n{text_of(m)}" for w in words)]
+        return [mail for mail in self.mails if all(word in _wording(mail) for word in words)]
 
     def wait_for(self, *words: str, count: int = 1, timeout: float = 30) -> EmailMessage:
         found = wait_for(
             lambda: self.matching(*words)[count - 1 :], f"a mail with {words}", timeout
         )
         return found[0]
+
+
+@lru_cache(1000)  # waiting for a mail looks through them all, many times a second
+def _wording(mail: EmailMessage) -> str:
+    return f"{mail['Subject']}\n{text_of(mail)}"
 
 
 def text_of(mail: EmailMessage, subtype: str = "plain") -> str:

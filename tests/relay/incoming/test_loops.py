@@ -4,6 +4,8 @@ import pytest
 
 from afk.clock import DAY, HOUR, SECOND
 
+pytestmark = pytest.mark.usefixtures("quickly")  # each test takes up to hundreds of mails
+
 
 def respond(desk, texts, pause=10 * SECOND):
     """Answers each mail, and ends a turn for each reply, until no mail comes. Gives them all."""
