@@ -146,6 +146,8 @@ class Watcher:
         cursor = reader.cursor
         if finished := self._progress.unflagged():
             await reader.link.mark_seen(finished)
+            if reader.link.unaccounted > 0:
+                return  # new mail comes before a synced write, and flagging twice does no harm
             self._progress.flagged(finished)
         await reader.retry()
         if reader.link.unaccounted <= 0:

@@ -163,6 +163,11 @@ class Table(Generic[R]):
         rows = self._run(f"SELECT key, body FROM {self._name} WHERE key = ?", key)
         return next(self._sound(rows), None)
 
+    def session_of(self, key: str) -> str | None:
+        """Cheaper than `get`, as the record is not read."""
+        rows = self._run(f"SELECT session FROM {self._name} WHERE key = ?", key)
+        return rows[0][0] if rows else None
+
     def _sound(self, rows: list[tuple[str, str]]) -> Iterator[R]:
         for key, body in rows:
             try:

@@ -72,6 +72,8 @@ class SentMail:
         return Version("\n".join(bare(page.lines)), links) if page.lines else None
 
     def compare(self, lines: list[str]) -> Comparison:
+        if not lines:
+            return Comparison()
         first = _Matching(self.plain, lines).run()
         if not first.typed or not self.rendered:
             return first

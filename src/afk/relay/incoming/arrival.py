@@ -42,23 +42,21 @@ class Arrival:
         prefix = "" if fetched.folder == "watched" else f"{fetched.folder}-"
         self.uid = f"{prefix}{fetched.uid}"
         self.headers = fetched.headers
-        self.verifier = Verifier(state.secret, self._session_of)
-
-    def _session_of(self, n: str) -> str | None:
-        sent = self._state.sent.get(n)
-        return sent.session_id if sent else None
+        self.verifier = Verifier(state.secret, state.sent.session_of)
 
     @cached_property
-    def _named(self) -> list[Token | None]:
-        return [
-            self.verifier.in_subject(self.headers.subject),
-            self.verifier.in_ids(self.headers["In-Reply-To"]),
-        ]
+    def _in_subject(self) -> Token | None:
+        return self.verifier.in_subject(self.headers.subject)
+
+    @cached_property
+    def _replied_to(self) -> Token | None:
+        return self.verifier.in_ids(self.headers["In-Reply-To"])
 
     @cached_property
     def token(self) -> Token | None:
-        in_subject, replied_to = self._named
-        return in_subject or replied_to or self.verifier.in_ids(self.headers["References"])
+        return (
+            self._in_subject or self._replied_to or self.verifier.in_ids(self.headers["References"])
+        )
 
     @property
     def is_summons(self) -> bool:
@@ -76,7 +74,7 @@ class Arrival:
     @property
     def is_ambiguous(self) -> bool:
         """Its subject names one of afk's mails, and its In-Reply-To another."""
-        return all(self._named) and self._named[0] != self._named[1]
+        return bool(self._in_subject and self._replied_to) and self._in_subject != self._replied_to
 
     @property
     def is_threaded(self) -> bool:
