@@ -35,6 +35,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "imap" in item.fixturenames:
             item.add_marker("mailbox")
+    # The slowest first, so that no worker is left with one of them at the end.
+    items.sort(key=lambda item: "own_world" not in item.fixturenames)
 
 
 def pytest_collection_finish():
