@@ -1,9 +1,14 @@
 """What only opencode 2 has. Runs with --opencode 2."""
 
+import json
+import socket
+import time
 from contextlib import closing
 
+from afk.sandbox.model import Call
 from afk.sandbox.processes import free_port, wait_for
 from tests.support.opencode1 import Opencode
+from tests.support.reports import reported
 from tests.support.terminal import Terminal
 from tests.support.world import decision
 
@@ -33,6 +38,55 @@ def test_a_form_that_no_plugin_can_answer_is_mailed_for_the_keyboard(world):
     assert [ask["kind"] for ask in session.asks()] == ["form"]
     session.answer_question("1234")
     wait_for(lambda: not session.asks())
+
+
+def test_a_script_still_runs_after_a_tool_that_it_called(world):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"http://127.0.0.1:{mute.getsockname()[1]}"
+        code = f"await tools.opencode.models({{}}); await fetch('{url}')"
+        session = world.session(Call("execute", {"code": code}))
+        session.prompt("go")
+        mute.settimeout(30)
+        with mute.accept()[0]:
+            session.prompt("and then")  # typing is reported at once
+            report = reported(session, lambda report: report.get("running"))
+            assert [call["tool"] for call in report["running"]] == ["execute"]
+            session.abort()
+
+
+def test_arguments_that_afk_cannot_read_do_not_fail_the_call(world):
+    (world.project / "odd").write_text("its content")
+    session = world.session(Call("read", {"path": "odd", "patchText": {"toString": 1}})).run()
+    assert "its content" in session.results()[0]
+
+
+def test_a_model_that_writes_slowly_has_not_stalled(own_world, monkeypatch):
+    world = own_world
+    world.home.configure(tuning={"stallNotifyMs": 2000})
+    world.start().session().run()
+    world.home.switch("on")
+    slow, hung = world.session(), world.session()
+    answer = world.model._answer
+    word = json.dumps({"id": "1", "choices": [{"index": 0, "delta": {"content": "word "}}]})
+
+    def trickle(http):
+        asker = http.headers["x-opencode-session-id"]
+        if asker not in (slow.id, hung.id):
+            return answer(http)
+        http.send_response(200)
+        http.send_header("Content-Type", "text/event-stream")
+        http.end_headers()
+        while True:  # until opencode hangs up
+            http.wfile.write((f"data: {word}\n\n" if asker == slow.id else ":\n\n").encode())
+            time.sleep(0.1)
+
+    monkeypatch.setattr(world.model, "_answer", trickle)
+    slow.prompt("go")
+    began = reported(slow, lambda report: report["activity"] == "working")["since"]
+    reported(slow, lambda report: report.get("outputAt", 0) > began + 1000)
+    hung.prompt("go")
+    hung.mail("Stalled")
+    assert slow.is_busy() and not slow.mails("Stalled")
 
 
 def test_both_versions_share_one_install_daemon_and_directory(own_world):

@@ -108,6 +108,11 @@ export class Mirror {
     this.#explainPrompts(id)
   }
 
+  /** If it is under way. @param {string} id @param {string} callID */
+  call(id, callID) {
+    return this.#calls.get(id)?.get(callID)
+  }
+
   /** Its footprints go with the next report. @param {string} id @param {string} callID */
   returned(id, callID, succeeded = false) {
     const calls = this.#calls.get(id)
@@ -115,7 +120,9 @@ export class Mirror {
     if (!calls || !call) return
     calls.delete(callID)
     this.get(id).running = [...calls.values()].map(({ running }) => running)
-    const { running, input, runsSince } = call
+    const { running, input } = call
+    // One that succeeded has run, even if word of its being allowed is still on the way.
+    const runsSince = call.runsSince ?? (succeeded && running.since)
     const files = succeeded ? filesWritten(this.#host.directory, running.tool, input) : []
     for (const session of this.#withAncestors(id)) {
       if (files.length) addFiles(session, files)
@@ -181,7 +188,7 @@ export class Mirror {
 
   /** @param {string} id @param {Permission | Questions} prompt */
   asked(id, prompt, callID = "") {
-    const call = this.#calls.get(id)?.get(callID)
+    const call = this.call(id, callID)
     if (call) call.runsSince = undefined
     this.#askedFor.set(prompt.id, callID)
     this.change(id, { prompts: [...this.get(id).prompts, cutPrompt(prompt)] })
@@ -203,7 +210,7 @@ export class Mirror {
 
   /** @param {string} id @param {string} promptID */
   #callOf(id, promptID) {
-    return this.#calls.get(id)?.get(this.#askedFor.get(promptID) ?? "")
+    return this.call(id, this.#askedFor.get(promptID) ?? "")
   }
 
   /** @param {string} id @param {string} promptID */

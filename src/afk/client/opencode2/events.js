@@ -1,4 +1,5 @@
-// opencode 2's events, in afk's words.
+// opencode 2's events and hooks, in afk's words. An event costs opencode more than a hook, so steps
+// and tool calls are taken from hooks. A hook may overtake the events before it.
 
 import { agentAndModel, isOurMessage, titleOf } from "../turns.js"
 import { callKey } from "./questions.js"
@@ -8,8 +9,10 @@ import { Shells } from "./shells.js"
 /** @import { Activity, Permission, Questions } from "../types.js" */
 /** @import { Opencode2 } from "./host.js" */
 
-const PROGRESS = /^session\.(step|text|reasoning|tool|compaction)\./
-const DELTAS = ["text", "reasoning", "tool.input", "compaction"].map((of) => `session.${of}.delta`)
+const PROGRESS = /^session\.(text|reasoning|tool|compaction)\./
+// opencode sends no deltas of a tool's input.
+const DELTAS = ["text", "reasoning", "compaction"].map((of) => `session.${of}.delta`)
+const CODE_MODE = "execute"
 
 /** The event lacks the command's `cd` and operators; the tool's input has all. @param {any} asked @param {any} input @returns {Permission} */
 function permission({ id, action, resources, save, metadata }, input) {
@@ -46,8 +49,6 @@ function questions({ id, title, fields }, needsKeyboard) {
  * @param {(sessionID: string) => void} onIdle
  */
 export function translator(mirror, host, runningQuestions, onIdle) {
-  /** Each tool call that is under way. @type {Map<string, {name: string, input?: unknown}>} */
-  const calls = new Map()
   const shells = new Shells(mirror)
   /** Why a compaction failed. opencode still calls its turn a success. @type {Map<string, string>} */
   const failedCompactions = new Map()
@@ -55,9 +56,14 @@ export function translator(mirror, host, runningQuestions, onIdle) {
   /** @param {string} id @param {any} data */
   const noteSettings = (id, data) => mirror.note(id, agentAndModel(data))
 
+  /** @param {string} id */
+  function answering(id) {
+    failedCompactions.delete(id)
+    mirror.answering(id)
+  }
+
   /** @param {string} id @param {any} call */
   function endCall(id, call, succeeded = false) {
-    calls.delete(callKey(id, call.id))
     shells.unwatch(callKey(id, call.id))
     mirror.returned(id, call.id, succeeded)
   }
@@ -83,12 +89,6 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     "session.compaction.failed": (id, { error }) => failedCompactions.set(id, error.message),
     "session.agent.selected": noteSettings,
     "session.model.selected": noteSettings,
-    // A session on the defaults names them nowhere else.
-    "session.step.started"(id, step) {
-      failedCompactions.delete(id)
-      mirror.stepped(id)
-      noteSettings(id, step)
-    },
     "session.execution.failed": (id, { error }) => end(id, "failed", error.message),
     // A bare reject ends the turn with another reason.
     "session.execution.interrupted": (id, { reason }) =>
@@ -102,28 +102,23 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     "session.renamed": (id, data) => mirror.has(id) && mirror.change(id, { title: titleOf(data) }),
     "session.moved": () => {},
     "session.deleted": (id) => mirror.ended(id, "deleted"),
-    "session.reasoning.started": (id) => mirror.answering(id),
-    "session.text.started": (id) => mirror.answering(id),
+    "session.reasoning.started": answering,
+    "session.text.started": answering,
     "session.text.ended": (id, { assistantMessageID, text }) =>
       mirror.wrote(id, assistantMessageID, text),
-    "session.tool.input.started"(id, { id: callID, name }) {
-      mirror.answering(id)
+    "session.tool.input.started"(id, { name }) {
+      answering(id)
       mirror.get(id).lastTool = name
-      calls.set(callKey(id, callID), { name })
     },
-    "session.tool.called"(id, { id: callID, input }) {
-      const name = calls.get(callKey(id, callID))?.name ?? ""
-      calls.set(callKey(id, callID), { name, input })
-      mirror.called(id, callID, name, input)
+    "session.tool.progress"(id, call) {
+      if (mirror.call(id, call.id)) shells.watch(id, callKey(id, call.id), call.metadata.shellID)
     },
-    "session.tool.progress": (id, call) =>
-      shells.watch(id, callKey(id, call.id), call.metadata.shellID),
-    "session.tool.success": (id, call) => endCall(id, call, true),
+    // No hook tells of a call that was rejected or interrupted.
     "session.tool.failed": endCall,
     "permission.asked": (id, asked) =>
       mirror.asked(
         id,
-        permission(asked, calls.get(callKey(id, asked.source?.id))?.input),
+        permission(asked, mirror.call(id, asked.source?.id)?.input),
         asked.source?.id,
       ),
     "permission.replied": (id, { requestID, reply }) =>
@@ -146,6 +141,31 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     "shell.deleted": ({ id }) => shells.files.delete(id),
   }
 
+  /** @type {Record<string, (id: string, data: any) => void>} */
+  const hooks = {
+    context(id, step) {
+      mirror.stepped(id)
+      noteSettings(id, step) // a session on the defaults names them nowhere else
+    },
+    "execute.before": (id, call) => mirror.called(id, call.id, call.tool, call.input),
+    "execute.after"(id, call) {
+      // The tools that a script calls share its id.
+      const isInScript =
+        call.tool !== CODE_MODE && mirror.call(id, call.id)?.running.tool === CODE_MODE
+      if (!isInScript) endCall(id, call, call.status === "completed")
+    },
+  }
+
+  /** @param {string} hook @param {any} data */
+  function observe(hook, data) {
+    try {
+      mirror.progressed(data.sessionID)
+      hooks[hook]?.(data.sessionID, data)
+    } catch {
+      // A hook that throws would fail the agent's step.
+    }
+  }
+
   /** Each directory's plugin gets the events of every directory. @type {Map<string, boolean>} */
   const isOurs = new Map()
 
@@ -165,5 +185,5 @@ export function translator(mirror, host, runningQuestions, onIdle) {
 
   // opencode encodes each event for each listener, so afk asks only for those that it uses.
   const types = [...Object.keys(handlers), ...Object.keys(withoutSession), ...DELTAS]
-  return { types, translate }
+  return { types, translate, observe }
 }

@@ -37,7 +37,7 @@ export async function opencode2(context, command) {
   const { directory } = context.location
   const connection = shared.afkClients.get(directory) ?? connect(context, command)
   shared.afkClients.set(directory, connection)
-  const { host, client, background, runningQuestions, types, translate } = connection
+  const { host, client, background, runningQuestions, types, translate, observe } = connection
   const loadedAt = Date.now()
   host.context = context
 
@@ -79,6 +79,9 @@ export async function opencode2(context, command) {
       tools.add({ name, description, input, options: { codemode: false }, execute })
     }
   })
+  for (const hook of ["execute.before", "execute.after"])
+    await context.tool.hook(hook, (/** @type {any} */ call) => observe(hook, call))
+
   /** Before a model is given a session's messages. @param {any} call */
   function mendMessages(call) {
     restoreFrames(call)
@@ -90,6 +93,7 @@ export async function opencode2(context, command) {
     const { sessionID, system } = call
     // A turn that loaded this plugin began before it listened.
     if (Date.now() - loadedAt < FIRST_CALL_MS) client.mirror.started(sessionID)
+    observe("context", call)
     const text = await client.noticeFor(sessionID)
     if (text) system.push({ type: "text", text })
     await mendMessages(call)
