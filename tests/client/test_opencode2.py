@@ -105,7 +105,7 @@ def test_both_versions_share_one_install_daemon_and_directory(own_world):
         session.hears(f"for {session.id}")
     for command in ("status", "doctor"):
         shown = world.home.afk(command).stdout
-        assert "opencode 1.19.5" in shown and "opencode 2.2.5" in shown
+        assert "opencode 1.19.6" in shown and "opencode 2.2.5" in shown
 
 
 def test_the_shared_service_goes_on_by_mail_after_its_tui_has_closed(own_world):

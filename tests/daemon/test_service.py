@@ -3,6 +3,7 @@ import shutil
 from afk import __version__, paths
 from afk.sandbox.imap import PASSWORD
 from afk.sandbox.processes import wait_for
+from afk.sandbox.smtp import text_of
 from tests.support.bench import SESSION
 
 
@@ -27,6 +28,25 @@ def test_after_an_upgrade_the_daemon_hands_over_and_loses_nothing(home, tmp_path
     home.reply(asked, "answer")
     wait_for(lambda: home.waiting() == ["waiting", "answer"])
     assert home.status()["daemon"]["pid"] == home.process.pid
+
+
+def test_with_afks_files_gone_mail_goes_as_plain_text(home, tmp_path):
+    installed = shutil.copytree(paths.PACKAGE, tmp_path / "site/afk")
+    home.env["PYTHONPATH"] = str(installed.parent)
+    home.start()
+    (installed / "mail/html.py").unlink()
+    mail = home.ask(home.client())
+    assert text_of(mail) and not text_of(mail, "html")
+
+
+def test_the_daemon_hands_over_to_an_install_in_another_folder(home, tmp_path):
+    old = shutil.copytree(paths.PACKAGE, tmp_path / "python3.15/afk")
+    new = tmp_path / "python3.16"
+    home.env["PYTHONPATH"] = f"{old.parent}:{new}"
+    home.start()
+    old.parent.rename(new)
+    wait_for(lambda: home.log().count("listens") == 2)
+    assert home.status()["daemon"]["package"] == str(new / "afk")
 
 
 def test_deleting_the_secret_revokes_every_token(daemon):

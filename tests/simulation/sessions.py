@@ -12,7 +12,7 @@ from tests.simulation.timeline import sleep
 class Stall:
     """A time in which a session cannot go on without the user."""
 
-    session: "Session"
+    session: Session
     kind: str
     since: int
     mark: str = ""  # what its mail must show

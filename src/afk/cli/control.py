@@ -6,6 +6,7 @@ from afk import paths
 from afk.cli import link
 from afk.store import files
 from afk.text import printable
+lazy from afk.cli import stored_mode  # slow to import
 
 
 def _show(message: str) -> None:
@@ -23,8 +24,6 @@ def off(_: Namespace) -> int:
     try:
         _show(link.call("POST", "/switch", {"mode": "off"})["message"])
     except link.NotRunning:
-        from afk.cli import stored_mode  # slow to import
-
         stored_mode.switch_off()
         print("Email mode is off. The daemon is not running.")
     return 0

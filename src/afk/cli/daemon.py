@@ -3,12 +3,11 @@
 from argparse import Namespace
 
 from afk.daemon import process
+lazy from afk.cli import link
 
 
 def daemon(arguments: Namespace) -> int:
     if arguments.detach:
-        from afk.cli import link
-
         link.detach()
     else:
         process.run()

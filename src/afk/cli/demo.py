@@ -13,6 +13,9 @@ from pathlib import Path
 from afk.errors import AfkError
 from afk.sandbox.model import Call, Model, Request
 from afk.sandbox.processes import wait_for
+lazy from afk.sandbox import imap, mail_app, smtp
+lazy from afk.sandbox.home import Home
+lazy from afk.sandbox.opencode import Opencode
 
 TASK = "Add persistent storage to the shop."
 DECISION = {
@@ -46,10 +49,6 @@ def _typed_answer() -> str:
 
 
 def _run(running: ExitStack, answer: str | None) -> None:
-    from afk.sandbox import imap, mail_app, smtp
-    from afk.sandbox.home import Home
-    from afk.sandbox.opencode import Opencode
-
     _show("Starting a mail server, a scripted model, the daemon and opencode")
     root = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="afk-demo-")))
     mailbox = running.enter_context(closing(imap.Pymap()))

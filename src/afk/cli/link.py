@@ -7,6 +7,7 @@ import time
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlsplit
+lazy import subprocess
 
 from afk import endpoint, paths
 from afk.errors import AfkError
@@ -52,7 +53,7 @@ def _verify(link: HTTPConnection) -> str:
         proof = str(_exchange(link, "GET", f"/health?challenge={challenge}", None)["proof"])
     except ConnectionError:
         raise NotRunning("the daemon is not running") from None
-    except (OSError, HTTPException, ValueError, KeyError, TypeError):
+    except OSError, HTTPException, ValueError, KeyError, TypeError:
         raise Stranger from None
     key = secret.read()
     if not (key and hmac.compare_digest(proof.encode(), endpoint.proof(key, challenge).encode())):
@@ -84,8 +85,6 @@ def is_running() -> bool:
 
 
 def detach() -> None:
-    import subprocess
-
     env = {
         name: os.path.abspath(value) if value and name in PATH_NAMES else value  # noqa: PTH100
         for name, value in os.environ.items()

@@ -10,6 +10,7 @@ from afk import clock
 from afk.cli import link
 from afk.store import files
 from afk.text import printable
+lazy from afk.cli import stored_mode  # slow to import
 
 SHOWN = 20
 MAILBOX_STATES = {"polling": "polling (the server has no IDLE)", "off": "not watched"}
@@ -70,8 +71,6 @@ def status(arguments: Namespace) -> int:
         current = link.call("GET", "/status")
         lines = list(_lines(current))
     except link.NotRunning:
-        from afk.cli import stored_mode  # slow to import
-
         current = {"mode": "off", "daemon": None}
         with suppress(files.Damaged):
             current["mode"] = "on" if stored_mode.is_on() else "off"

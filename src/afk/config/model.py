@@ -141,7 +141,7 @@ class Server(Login):
     def used_secrets(self) -> UsedSecrets:
         return self._used
 
-    def succeed(self, earlier: "Server") -> None:
+    def succeed(self, earlier: Server) -> None:
         """Shared, not copied: a login under the earlier config may still be under way."""
         self._used = earlier.used_secrets
 

@@ -4,6 +4,8 @@ import asyncio
 import logging
 import threading
 
+lazy from wakepy import keep
+
 log = logging.getLogger(__name__)
 
 
@@ -32,8 +34,6 @@ class Awake:
 
     def _hold(self, release: threading.Event, tried: threading.Event) -> None:
         try:
-            from wakepy import keep
-
             with keep.running(on_fail="error"):
                 self.state = "holding"
                 tried.set()

@@ -4,7 +4,7 @@ import hmac
 import json
 import logging
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
@@ -13,7 +13,6 @@ from pydantic import BaseModel, ValidationError
 from afk.errors import StorageError
 
 log = logging.getLogger(__name__)
-M = TypeVar("M", bound=BaseModel)
 
 MAX_BODY = 1_000_000
 MAX_REPORT = 32_000_000  # a permission's diff is mailed whole
@@ -33,7 +32,7 @@ def ok(**fields: Any) -> web.Response:
     return web.json_response({"ok": True, **fields}, dumps=compact)
 
 
-async def body_of(
+async def body_of[M: BaseModel](
     request: web.Request, model: type[M], complaint: str = "", limit: int = MAX_BODY
 ) -> M:
     try:
@@ -68,7 +67,7 @@ def guard(secret: str) -> Middleware:
             return await handler(request)
         except Refuse as refusal:
             status, error = refusal.status, refusal.error
-        except (web.HTTPNotFound, web.HTTPMethodNotAllowed):
+        except web.HTTPNotFound, web.HTTPMethodNotAllowed:
             status, error = 404, "not found"
         except web.HTTPException as refusal:
             status, error = refusal.status, refusal.reason.lower()

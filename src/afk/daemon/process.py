@@ -2,9 +2,9 @@
 
 import errno
 import gc
-import os
 import socket
 import sys
+lazy import ctypes
 
 from afk import endpoint
 from afk.errors import AfkError
@@ -23,20 +23,17 @@ def _bind() -> socket.socket | None:
 
 
 def _import_aiohttp() -> None:
-    """Its client, which afk never uses, would load the system's certificates: 80 ms and 2 MiB."""
-    before = os.environ.get("SSL_CERT_FILE")
-    os.environ["SSL_CERT_FILE"] = os.devnull
-    try:
-        import aiohttp  # noqa: F401
-    finally:
-        del os.environ["SSL_CERT_FILE"]
-        os.environ.update({} if before is None else {"SSL_CERT_FILE": before})
+    """Without its client, which afk never uses, and which would load the system's certificates."""
+    sys.set_lazy_imports_filter(lambda importer, *_: importer == "aiohttp")
+    sys.set_lazy_imports("all")
+    import aiohttp  # noqa: F401
+
+    sys.set_lazy_imports("normal")
+    sys.set_lazy_imports_filter(None)
 
 
 def _return_large_blocks() -> None:
     """Left to itself, glibc keeps for good the 100 MiB that a few large mails have taken."""
-    import ctypes
-
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             mallopt(option, 2**20)

@@ -20,7 +20,8 @@ class Upgrade:
         before, self._last_seen = self._last_seen, paths.fingerprint(_MARK)
         if self._last_seen == self._running:
             return paths.state_dir().exists() and secret.read() != self._secret
-        return before == self._last_seen and _MARK.exists() and await _imports()
+        # The mark may be gone for good: an install for a newer Python has another folder.
+        return before == self._last_seen and await _imports()
 
 
 async def _imports() -> bool:
@@ -28,5 +29,5 @@ async def _imports() -> bool:
     try:
         async with running(*trial, seconds=IMPORT_S) as process:
             return await process.wait() == 0
-    except (OSError, TimeoutError):
+    except OSError, TimeoutError:
         return False

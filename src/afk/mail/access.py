@@ -5,6 +5,8 @@ from base64 import b64encode
 from functools import lru_cache
 from pathlib import Path
 
+lazy import truststore  # on macOS it loads system frameworks
+
 from afk import paths
 from afk.config import Server
 from afk.mail.errors import LoginRefused, Misconfigured
@@ -16,8 +18,6 @@ COMMAND_TIMEOUT_S = 60  # a keychain may ask the user first
 @lru_cache(maxsize=2)
 def _context(ca_file: Path | None, _fingerprint: object) -> ssl.SSLContext:
     if not ca_file:
-        import truststore  # on macOS it loads system frameworks, so only when needed
-
         return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:  # not truststore, which would trust the system's certificates as well
         return ssl.create_default_context(cafile=ca_file)

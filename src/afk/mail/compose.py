@@ -11,6 +11,7 @@ from pathlib import Path
 from afk.letter import Enclosure, Letter
 from afk.mail import plain
 from afk.mail.token import Token
+lazy from afk.mail import html  # Markdown costs memory that an idle daemon need not hold
 
 MARKER = "X-AFK-Mail"
 
@@ -67,8 +68,6 @@ def compose(letter: Letter, envelope: Envelope, with_html: bool = True) -> bytes
     body = EmailMessage(POLICY)
     body.set_content(plain.render(letter), cte="quoted-printable")
     if with_html:
-        from afk.mail import html  # Markdown costs memory that an idle daemon need not hold
-
         page = html.render(letter, envelope.sender, str(token))
         body.add_alternative(page, subtype="html", cte="quoted-printable")
         html_part = list(body.iter_parts())[-1]
@@ -80,6 +79,6 @@ def compose(letter: Letter, envelope: Envelope, with_html: bool = True) -> bytes
     for file in letter.enclosures:
         if not (with_html and file.is_image):
             _enclose(body.add_attachment, file)
-    # By hand: Python 3.11 and 3.12 garble mixed Chinese subjects and long ids as they fold them.
+    # By hand: `email` would encode and split the token, and decode a subject's `=?…?=`.
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return head.encode() + body.as_bytes()

@@ -156,7 +156,7 @@ class Connection:
         self._may_be_stale = False
         try:
             await self._client.rset(timeout=STALE_S)
-        except (aiosmtplib.SMTPException, OSError):
+        except aiosmtplib.SMTPException, OSError:
             self.drop()
 
     async def close_if_unused(self) -> None:

@@ -55,11 +55,11 @@ class Home:
         draft.write_text(json.dumps(self.config))
         draft.replace(self.config_dir / "afk.json")
 
-    def afk(self, *arguments: str, stdin: str = "") -> "subprocess.CompletedProcess[str]":
+    def afk(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         command = [*self.command, *arguments]
         return subprocess.run(command, env=self.env, input=stdin, capture_output=True, text=True)
 
-    def spawn_daemon(self) -> "subprocess.Popen[bytes]":
+    def spawn_daemon(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [*self.command, "daemon"],
             env=self.env,

@@ -10,7 +10,7 @@ from argparse import Namespace
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from proxyprotocol.sock import SocketInfoLocal
 from pymap.backend.dict import DictBackend
@@ -19,8 +19,6 @@ from pymap.imap import IMAPServer
 from pysasl.hashing import Cleartext
 
 from afk.sandbox.processes import free_port
-
-T = TypeVar("T")
 
 USER = "me@example.test"
 PASSWORD = "sandbox-Passw0rd"
@@ -34,7 +32,7 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def in_background(job: Coroutine[Any, Any, T]) -> T:
+def in_background[T](job: Coroutine[Any, Any, T]) -> T:
     """Runs a job on the loop that the sandbox's servers share."""
     return asyncio.run_coroutine_threadsafe(job, _loop()).result(30)
 

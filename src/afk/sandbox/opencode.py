@@ -74,7 +74,7 @@ def _config(model: Model) -> dict[str, Any]:
 class Opencode:
     """`opencode serve` of version 1, and the calls that a person's front end makes."""
 
-    package = "opencode-ai@1.19.5"
+    package = "opencode-ai@1.19.6"
     headers: dict[str, str] = {}
 
     def __init__(self, home: Home, model: Model) -> None:

@@ -9,9 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 BLOCK = 500
 
@@ -41,7 +39,7 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def wait_for(condition: Callable[[], T | None], what: str = "", timeout: float = 30) -> T:
+def wait_for[T](condition: Callable[[], T | None], what: str = "", timeout: float = 30) -> T:
     """The condition's first true value."""
     deadline, pause = time.monotonic() + timeout, 0.002
     while not (value := condition()):
@@ -51,7 +49,7 @@ def wait_for(condition: Callable[[], T | None], what: str = "", timeout: float =
     return value
 
 
-def end(process: "subprocess.Popen[Any]", how: signal.Signals = signal.SIGTERM) -> None:
+def end(process: subprocess.Popen[Any], how: signal.Signals = signal.SIGTERM) -> None:
     """Ends a process that was started in a session of its own, and its children."""
     if process.poll() is None:
         os.killpg(process.pid, how)

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from afk import paths
 from afk.protocol import Answer, PlainDelivery, Steer, Wire
 from afk.store import files
 from afk.store.backlog import Backlog, key_of
 from afk.store.records import Baseline, Facts, Lease, Message, Pending, Position, Remark, Uid
-
-T = TypeVar("T")
 
 
 class Entry(PlainDelivery):
@@ -27,7 +25,7 @@ class Entry(PlainDelivery):
     steer: Steer | None = None
 
     @classmethod
-    def of(cls, pending: Pending) -> "Entry":
+    def of(cls, pending: Pending) -> Entry:
         entry = cls(**pending.fields(), queued_at=pending.at)
         if pending.lease:
             entry.claimed_by, entry.claimed_at = pending.lease.instance, pending.lease.at
@@ -86,7 +84,7 @@ def restore(facts: Facts, backlog: Backlog, now: int, ledger_was_damaged: bool) 
     """Takes in what the files hold and the ledger lacks."""
     damaged: set[Path] = set()
 
-    def read(path: Path, parse: Callable[[Any], T]) -> T | None:
+    def read[T](path: Path, parse: Callable[[Any], T]) -> T | None:
         try:
             return files.read_json(path, parse)
         except files.Damaged:

@@ -6,13 +6,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from afk import clock
 from afk.errors import StorageError
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Damaged(StorageError):
@@ -59,7 +58,7 @@ def write_json(path: Path, value: object) -> None:
     write(path, json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")
 
 
-def read_json(path: Path, parse: Callable[[Any], T]) -> T | None:
+def read_json[T](path: Path, parse: Callable[[Any], T]) -> T | None:
     """None if there is no file."""
     with _storing(path):
         try:

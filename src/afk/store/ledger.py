@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -28,9 +28,6 @@ class Record(Wire):
     state: str = ""
     session_id: str = ""
     at: int = 0
-
-
-R = TypeVar("R", bound=Record)
 
 
 class Ledger:
@@ -145,7 +142,7 @@ class Ledger:
                 self.after_commit(listener)
 
 
-class Table(Generic[R]):
+class Table[R: Record]:
     """Records of one kind, in the order of their first `put`. Reads return copies."""
 
     def __init__(self, ledger: Ledger, name: str, kind: Any) -> None:

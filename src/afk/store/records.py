@@ -116,7 +116,7 @@ class Pending(Record):
     told: list[Delay] = []  # the reasons for waiting that the user has been mailed
 
     @classmethod
-    def of(cls, message: Message, action: Action = "write", decides: bool = False) -> "Pending":
+    def of(cls, message: Message, action: Action = "write", decides: bool = False) -> Pending:
         uid, session_id = message.uid, message.session_id
         return cls(key=uid, session_id=session_id, message=message, action=action, decides=decides)
 

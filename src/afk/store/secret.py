@@ -10,7 +10,7 @@ def read() -> str:
     """Empty if the file is missing or damaged."""
     try:
         secret = paths.secret_file().read_text("utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError):
+    except OSError, UnicodeDecodeError:
         return ""
     return secret if secret.isprintable() else ""
 

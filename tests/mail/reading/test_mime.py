@@ -46,6 +46,23 @@ def test_words_that_do_not_decode_are_refused(rest: bytes, subtype: bytes) -> No
         read(parse(b"Content-Type: text/" + subtype + b"; " + rest))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"eWVzLCBidXQgbm90IHRvZGF5Lg==\n",
+        b"eWVzLCBidXQgbm90IHRvZGF5Lg",
+        b"eWVzLCBidXQgbm90IHRvZGF5Lg==\r\n\r\n-- \r\nScanned by the gateway\r\n",
+        b"eWVzLA==\r\nIGJ1dCBub3Q=\r\nIHRvZGF5Lg==\r\n",
+        b"eWVzLA==\nIGJ1dCBub3QgdG9kYXku\n",
+        b"eWVzLA==\nIGJ1dCBub3Q=\nIHRvZGF5Lg==\nScanned by the gateway",
+        b"eWVz=LCBidXQg bm90IHRvZGF5Lg==",
+    ],
+)
+def test_base64_is_read_whole_and_without_a_footer_however_it_is_padded(body: bytes) -> None:
+    raw = b"Content-Transfer-Encoding: base64\n\n" + body
+    assert read(parse(raw)).text == "yes, but not today."
+
+
 def test_bad_bytes_in_the_quote_and_a_pasted_replacement_character_pass() -> None:
     raw = f"\nwhy \ufffd?\n\n{ATTRIBUTION}\n> old ".encode() + b"\xff"
     assert read(parse(raw)).text == "why \ufffd?"

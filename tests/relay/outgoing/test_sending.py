@@ -1,5 +1,4 @@
 import subprocess
-import sys
 
 import pytest
 
@@ -103,14 +102,6 @@ def test_text_or_a_path_that_is_hard_to_mail_goes_all_the_same(desk, tmp_path):
     )
     [mail] = desk.mails(after=HOUR)
     assert "xn--ib9b.com" in text_of(mail, "html") and "new.py" in text_of(mail)
-
-
-def test_with_afks_files_gone_mail_goes_as_plain_text(desk, monkeypatch):
-    monkeypatch.delattr("afk.mail.html", raising=False)
-    monkeypatch.setitem(sys.modules, "afk.mail.html", None)
-    permission(desk)
-    [mail] = desk.mails()
-    assert "make deploy" in text_of(mail) and not text_of(mail, "html")
 
 
 def test_a_mail_that_waited_says_what_is_true_when_it_goes(desk):

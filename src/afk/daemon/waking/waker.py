@@ -28,7 +28,7 @@ class Place(NamedTuple):
     storage: str
 
     @classmethod
-    def of(cls, it: Session | Client) -> "Place":
+    def of(cls, it: Session | Client) -> Place:
         return cls(it.directory if isinstance(it, Client) else it.report.directory, it.storage)
 
 

@@ -5,7 +5,6 @@ import codecs
 import html
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 from functools import lru_cache
@@ -26,6 +25,9 @@ _GB18030 = webencodings.lookup("gb18030")
 _WEB_ONLY = ("replacement", "x-user-defined")
 _MAX_NAME = 1000
 _PIECE_BYTES = 65_536
+_UP_TO_PADDING = re.compile(rb"[^=]+")
+# Padding that ends a line, and then a line that is not base64.
+_BEFORE_FOOTER = re.compile(rb"= *+\r?\n\s*+(?![A-Za-z0-9+/=]++ *+\r?$)", re.MULTILINE)
 _UU_BEGIN = re.compile(rb"^begin [0-7]+ .*", re.MULTILINE)
 _UU_LINE = re.compile(rb"[^\r\n]+")
 
@@ -46,13 +48,22 @@ def _encoding_of(part: Message) -> webencodings.Encoding | None:
 
 
 def from_base64(digits: str | memoryview) -> bytes | None:
-    """None if they are damaged. Missing padding is added only if need be, as that copies them."""
-    with suppress(ValueError):
-        return binascii.a2b_base64(digits)
-    with suppress(ValueError):
-        padded = f"{digits}==" if isinstance(digits, str) else b"".join([digits, b"=="])
-        return binascii.a2b_base64(padded)
-    return None
+    """None if they are damaged."""
+    try:
+        return binascii.a2b_base64(digits, padded=False)
+    except ValueError:
+        return None
+
+
+def _from_base64_body(body: memoryview) -> bytes | None:
+    """After padding may come more digits, as some apps pad each line, or a gateway's footer."""
+    footer = _BEFORE_FOOTER.search(body)
+    data = BytesIO()
+    for run in _UP_TO_PADDING.finditer(body, 0, footer.start() if footer else len(body)):
+        if (decoded := from_base64(body[run.start() : run.end()])) is None:
+            return None
+        data.write(decoded)
+    return data.getvalue()
 
 
 def _from_uuencode(body: memoryview) -> bytes | None:
@@ -76,7 +87,7 @@ def _transfer_decoded(part: Part) -> bytes | memoryview | None:
     if encoding == "quoted-printable":
         return binascii.a2b_qp(part.body)
     if encoding == "base64":
-        return from_base64(part.body)
+        return _from_base64_body(part.body)
     if "uue" in encoding:
         return _from_uuencode(part.body)
     return part.body
@@ -127,7 +138,7 @@ def _parameter_in(text: str, name: str) -> str:
     holder["content-type"] = text
     try:
         value = collapse_rfc2231_value(holder.get_param(name, ""))
-    except (TypeError, ValueError):  # RFC 2231 pieces that are numbered or labelled wrongly
+    except TypeError, ValueError:  # RFC 2231 pieces that are numbered or labelled wrongly
         return ""
     return value.encode(errors="replace").decode().replace("\0", "")
 

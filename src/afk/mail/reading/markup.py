@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
+lazy from lxml import etree  # 5 MB, which a daemon that has read no HTML can do without
+
 from .images import LongImages
 from .introductions import is_attribution
 from .page import CITED, IMAGE, MAX_CHARACTERS, Page, Source
@@ -48,8 +50,6 @@ class _Style(NamedTuple):
 
 def lay_out(html: Iterable[str], page: Page, show_hidden: bool = False) -> None:
     """Add the part's lines, links and images to the page. The HTML comes in pieces."""
-    from lxml import etree  # 5 MB, which a daemon that has read no HTML can do without
-
     layout = _Layout(page, show_hidden)
     parser = etree.HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
     parser.feed(b"")  # or it could not be closed

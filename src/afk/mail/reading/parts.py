@@ -43,7 +43,7 @@ class Part(Message):
         return self.get_content_type()
 
     @property
-    def children(self) -> list["Part"]:
+    def children(self) -> list[Part]:
         parts = self.get_payload() if self.is_multipart() else []
         return [part for part in parts if isinstance(part, Part)]
 

@@ -63,7 +63,7 @@ class SentMail:
         self._html = html
 
     @cached_property
-    def rendered(self) -> "Version | None":
+    def rendered(self) -> Version | None:
         page = Page()
         if self._html:
             # Converters to text pay no heed to styles.

@@ -31,7 +31,7 @@ class Examined(Fetched):
     findings: Findings = field(kw_only=True)
 
     @classmethod
-    def of(cls, mail: Fetched, findings: Findings) -> "Examined":
+    def of(cls, mail: Fetched, findings: Findings) -> Examined:
         return cls(*(getattr(mail, one.name) for one in fields(mail)), findings=findings)
 
 

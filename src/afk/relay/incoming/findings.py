@@ -9,6 +9,7 @@ from afk.letter import Letter
 from afk.mail import automatic, plain, reading
 from afk.mail.reading import Reading
 from afk.protocol import File
+lazy from afk.mail import html  # as in `compose`
 
 _NOTHING = Reading("", "", ())
 
@@ -22,8 +23,6 @@ class Answered:
     token: str
 
     def html(self) -> str:
-        from afk.mail import html  # as in `compose`, only when needed
-
         try:
             return html.render(self.letter, self.sender, self.token)
         except Exception:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from afk import paths
 from afk.clock import HOUR, Clock
@@ -27,7 +27,6 @@ from afk.store.state import State
 from afk.text import one_line
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 RETRIES = 3
 SUMMONS_PER_HOUR = 6
@@ -101,7 +100,7 @@ class Intake:
                     log.exception("mail %s could not be taken", fetched.uid)
                     self._give_back(fetched, type(error).__name__)  # its text might quote the mail
 
-    def _persist(self, step: Callable[[Arrival], T], fetched: Fetched) -> T:
+    def _persist[T](self, step: Callable[[Arrival], T], fetched: Fetched) -> T:
         """Tries a step a few times: the fault may pass, and this mail does not come again."""
         for _ in range(RETRIES):
             try:

@@ -5,6 +5,7 @@ from binascii import b2a_qp
 from afk.letter import Block, Enclosure, Letter, text
 from afk.mail import plain
 from afk.messages import Messages
+lazy from afk.mail import html  # as in `compose`
 
 MAX_HTML = 86_000  # bytes as sent; the rest of 90 kB is for what is added after this
 PER_BUTTON = 300  # for the address and the token
@@ -13,8 +14,6 @@ SHORTEST_PART = 300
 
 
 def _size(letter: Letter) -> int:
-    from afk.mail import html  # as in `compose`, only when needed
-
     return len(b2a_qp(html.render(letter, "", "").encode())) + PER_BUTTON * len(letter.choices)
 
 

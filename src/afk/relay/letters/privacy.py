@@ -43,7 +43,7 @@ class Privacy:
         path = self._directory / name
         if _SECRET_NAME.fullmatch(path.name):
             return True
-        with suppress(OSError, ValueError, RuntimeError):
+        with suppress(OSError, ValueError):
             real = path.resolve()
             if real in self._own_files or real.is_relative_to(self._state_dir):
                 return True

@@ -69,7 +69,7 @@ async def changes(
     try:
         with tempfile.TemporaryDirectory() as scratch:
             return await _changes(directory, privacy, by, Path(scratch, "index"))
-    except (GitFailed, OSError):
+    except GitFailed, OSError:
         return None
 
 

@@ -42,7 +42,7 @@ def enclose(names: list[str], directory: str, privacy: Privacy) -> list[Enclosur
     for name in dict.fromkeys(names):
         try:
             contents[name] = _read(name, Path(directory), privacy, room)
-        except (BadFile, OSError, ValueError, RuntimeError) as error:
+        except (BadFile, OSError, ValueError) as error:
             reason = error if isinstance(error, BadFile) else f"cannot be read: {error}"
             raise BadFile(f"{one_line(name)!r} {reason}.") from None
         room -= len(contents[name])

@@ -85,4 +85,4 @@ def match(own_words: str, text: str, questions: list[Question]) -> list[list[str
     numbered = [_NUMBERED.fullmatch(line) for line in lines]
     if all(found and int(found[1]) == place for place, found in enumerate(numbered, 1)):
         lines = [found[2] for found in numbered if found]
-    return list(map(_answer, lines, questions))
+    return list(map(_answer, lines, questions, strict=True))
