@@ -12,3 +12,4 @@ def test_every_report_fits_and_one_sessions_failure_holds_up_no_other():
     reported = {session for request in seen["sent"] for session in request["ids"]}
     assert reported == {"huge 1", "huge 2", "huge 3", "undescribed", "plain"}
     assert seen["length"] == 6_000_000 and seen["file"] == ".env"
+    assert seen["titles"] == ["while described", "later"]  # each change is sent once

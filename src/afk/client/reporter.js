@@ -98,6 +98,7 @@ export class Reporter {
         this.#mirror.described(id).catch(() => false),
         sleep(DESCRIBE_MS, false, { ref: false }),
       ]))
+    this.#unsent.delete(id) // what changed during that wait is in this report
     this.#undefer(id)
     if (!isDescribed) this.later(id)
     return cutReport(session)
