@@ -108,8 +108,10 @@ def test_bad_arguments_are_explained_and_a_subject_is_one_line(world):
     assert "Bcc" not in mail
 
 
-def test_the_model_is_offered_the_arguments_that_the_daemon_takes(world):
-    tools = world.session().run().requests[0].body["tools"]
+@pytest.mark.parametrize("turn", [0, 1])
+def test_the_model_is_offered_the_arguments_that_the_daemon_takes(world, turn):
+    session = world.session(directory=world.directory()).run().run()
+    tools = session.requests[turn].body["tools"]
     offered = {tool["function"]["name"]: tool["function"]["parameters"] for tool in tools}
     manifest = json.loads((paths.PACKAGE / "client/manifest.json").read_text())
     assert manifest["tools"].keys() == ARGUMENTS.keys()

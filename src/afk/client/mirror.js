@@ -17,6 +17,8 @@ const SAID_CHARACTERS = 2000
 export class Mirror {
   /** @type {Map<string, SessionReport & {textOf?: string, retryingSince?: number}>} */
   #sessions = new Map()
+  /** New sessions that nothing has used yet. @type {Map<string, Partial<SessionReport>>} */
+  #created = new Map()
   /** Tool calls under way, by session and call. @type {Map<string, Map<string, Call>>} */
   #calls = new Map()
   /** What each session has written in its current step. @type {Map<string, string>} */
@@ -49,9 +51,16 @@ export class Mirror {
       since: 0,
       prompts: [],
       edited: [],
+      ...this.#created.get(id),
     }
+    this.#created.delete(id)
     this.#sessions.set(id, session)
     return session
+  }
+
+  /** Spares its first turn the wait for a description. @param {string} id @param {Partial<SessionReport>} facts */
+  created(id, facts) {
+    this.#created.set(id, facts)
   }
 
   /** @param {string} id */

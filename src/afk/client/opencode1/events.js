@@ -1,7 +1,7 @@
 // opencode 1's events, in afk's words.
 
 import { agentAndModel, titleOf } from "../turns.js"
-import { todos } from "./host.js"
+import { factsOf, todos } from "./host.js"
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Permission } from "../types.js" */
@@ -57,6 +57,7 @@ export function translator(mirror, onIdle) {
       if (activity === "idle" || Date.now() - since > ECHO_MS) end(id)
       errors.delete(id)
     },
+    "session.created": (id, { info }) => mirror.created(id, factsOf(info)),
     "session.updated"(id, { info }) {
       if (mirror.has(id)) mirror.note(id, { title: titleOf(info), ...agentAndModel(info) })
     },

@@ -70,14 +70,7 @@ export class Opencode1 {
   async describe(id) {
     const session = await this.#call("get", `/session/${encodeURIComponent(id)}`)
     if (!session) return undefined
-    const { directory, parentID } = session
-    return {
-      directory,
-      title: titleOf(session),
-      parentID,
-      ...agentAndModel(session),
-      todos: todos(await this.#call("get", `/session/${id}/todo`)),
-    }
+    return { ...factsOf(session), todos: todos(await this.#call("get", `/session/${id}/todo`)) }
   }
 
   async choices() {
@@ -290,6 +283,12 @@ export class Opencode1 {
   toast(message, well) {
     return this.#call("post", "/tui/show-toast", { body: toastOf(message, well) })
   }
+}
+
+/** @param {any} session */
+export function factsOf(session) {
+  const { directory, parentID } = session
+  return { directory, title: titleOf(session), parentID, ...agentAndModel(session) }
 }
 
 /** @param {any[] | undefined} list */

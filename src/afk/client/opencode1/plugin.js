@@ -21,6 +21,7 @@ export function opencode1(input, command) {
     if (!background.hasYielded(id)) client.wakeLater(id)
   })
   const tools = new Map(Object.entries(manifest.tools))
+  const unmended = new Set(tools.keys())
   const commands = new Map(Object.entries(manifest.commands))
 
   /** @param {string} id @param {string} message */
@@ -62,9 +63,11 @@ export function opencode1(input, command) {
       if (notice) system[0] += `\n\n${notice}` // some providers take only one system message
     },
 
-    async "tool.definition"({ toolID }, output) {
-      const required = tools.get(toolID)?.required
-      if (required) output.jsonSchema = { ...output.jsonSchema, required }
+    // opencode requires every argument, and keeps the schema that this mends. The hook then
+    // removes itself, as it would run for every tool in every step.
+    async "tool.definition"({ toolID }, { jsonSchema }) {
+      if (unmended.delete(toolID)) jsonSchema.required = tools.get(toolID)?.required
+      if (!unmended.size) delete hooks["tool.definition"]
     },
   }
 
@@ -73,5 +76,5 @@ export function opencode1(input, command) {
     const execute = (args, context) => client.callTool(name, args, context.sessionID)
     return [name, { description, args: properties, execute }]
   })
-  return { ...hooks, tool: Object.fromEntries(tool) }
+  return Object.assign(hooks, { tool: Object.fromEntries(tool) })
 }
