@@ -46,7 +46,7 @@ class Ledger:
         self._db.text_factory = lambda data: data.decode(errors="replace")  # a damaged row
         try:
             self._open(existed)
-        except StorageError:
+        except BaseException:
             self._db.close()
             raise
 

@@ -37,6 +37,16 @@ class State:
         self.on_failure: Callable[[], object] = lambda: None
         self._failing_since, self._copies_wait = 0, False
         ledger.on_failure = self._note_failure
+        try:
+            self._open_tables(was_damaged)
+        except BaseException:
+            ledger.close()  # or its lock would last until the garbage collector came
+            raise
+        self.copies = copies.Copies(self.backlog)
+        self.on_change.append(self._copy_if_cheap)
+
+    def _open_tables(self, was_damaged: bool) -> None:
+        ledger, now = self._ledger, self._now
         with self.transaction():
             damaged = Table[Record](ledger, "damaged", Record)
             if was_damaged:
@@ -57,8 +67,6 @@ class State:
                 ledger.mark_current()
             self.secret = secret.ensure(backup=self.facts.secret)
             self.note(secret=self.secret, first_run_at=self.facts.first_run_at or now())
-        self.copies = copies.Copies(self.backlog)
-        self.on_change.append(self._copy_if_cheap)
 
     @property
     def facts(self) -> Facts:
