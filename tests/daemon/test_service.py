@@ -36,7 +36,7 @@ def test_with_afks_files_gone_mail_goes_as_plain_text(home, tmp_path):
     home.start()
     (installed / "mail/html.py").unlink()
     mail = home.ask(home.client())
-    assert text_of(mail) and not text_of(mail, "html")
+    assert "A or B?" in text_of(mail) and not text_of(mail, "html")
 
 
 def test_the_daemon_hands_over_to_an_install_in_another_folder(home, tmp_path):
