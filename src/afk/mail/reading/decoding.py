@@ -20,8 +20,6 @@ from .parts import Part
 UNDECODED = "\ufdd0"
 codecs.register_error("afk-mark", lambda error: (UNDECODED, getattr(error, "end", 0)))
 
-# The web decodes GBK as GB18030, which Python keeps apart.
-_GB18030 = webencodings.lookup("gb18030")
 _WEB_ONLY = ("replacement", "x-user-defined")
 _MAX_NAME = 1000
 _PIECE_BYTES = 65_536
@@ -44,7 +42,8 @@ def charset_of(part: Message) -> str | None:
 
 def _encoding_of(part: Message) -> webencodings.Encoding | None:
     encoding = webencodings.lookup(parameter(part, "charset"))
-    return _GB18030 if encoding and encoding.name == "gbk" else encoding
+    # The web decodes GBK as GB18030, which Python keeps apart.
+    return webencodings.lookup("gb18030") if encoding and encoding.name == "gbk" else encoding
 
 
 def from_base64(digits: str | memoryview) -> bytes | None:
@@ -62,7 +61,11 @@ def _from_base64_body(body: memoryview) -> bytes | None:
     for run in _UP_TO_PADDING.finditer(body, 0, footer.start() if footer else len(body)):
         if (decoded := from_base64(body[run.start() : run.end()])) is None:
             return None
-        data.write(decoded)
+        if run.start() == 0:
+            data = BytesIO(decoded)  # no copy, and most bodies have no more
+            data.seek(len(decoded))
+        else:
+            data.write(decoded)
     return data.getvalue()
 
 
