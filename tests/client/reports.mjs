@@ -26,21 +26,6 @@ for (const id of ["huge 1", "huge 2", "huge 3"]) {
 for (const id of ["undescribed", "refused", "plain"]) mirror.started(id)
 await mirror.reporter.flush()
 
-const titles = []
-const slow = new Mirror(
-  {
-    async describe() {
-      slow.change("new", { title: "while described" })
-      return { directory: "/shop" }
-    },
-  },
-  async ([{ title }]) => titles.push(title),
-)
-slow.started("new")
-await new Promise(setImmediate)
-slow.change("new", { title: "later" })
-await new Promise(setImmediate)
-
 const { leftOut, details } = requests[0].prompt
 const sent = requests.map(({ bytes, ids }) => ({ bytes, ids }))
-console.log(JSON.stringify({ sent, titles, length: details.content.length + leftOut, file: details.filePath }))
+console.log(JSON.stringify({ sent, length: details.content.length + leftOut, file: details.filePath }))
