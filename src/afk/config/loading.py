@@ -1,11 +1,11 @@
 """Reads afk.json as people write it, and says which key is wrong."""
 
-import difflib
 import os
 import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+lazy import difflib
 
 import json5
 from pydantic import BaseModel, ValidationError

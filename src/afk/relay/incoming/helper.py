@@ -5,13 +5,13 @@ A thread would slow the daemon's answers, and its memory would stay with the dae
 
 import logging
 import mmap
-import pickle
 import signal
 import sys
 import tempfile
 from asyncio.subprocess import PIPE
 from dataclasses import replace
 from typing import BinaryIO
+lazy import pickle
 
 from afk import paths
 from afk.errors import StorageError

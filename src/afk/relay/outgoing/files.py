@@ -1,8 +1,8 @@
 """Files that the agent sends along: only from its own directory, and none with secrets."""
 
-import mimetypes
 import secrets
 from pathlib import Path
+lazy import mimetypes
 
 from afk import paths
 from afk.errors import AfkError

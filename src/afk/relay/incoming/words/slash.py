@@ -1,8 +1,8 @@
 """A command on the first line of a reply."""
 
 import re
-from difflib import get_close_matches
 from typing import NamedTuple
+lazy from difflib import get_close_matches
 
 from afk.relay.incoming.words.vocabulary import normal
 

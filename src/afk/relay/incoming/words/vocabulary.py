@@ -1,12 +1,12 @@
 """Splits a text into the phrases of locales/words, in all languages at once."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from typing import NamedTuple
+lazy import tomllib
 
 from afk import paths
 
