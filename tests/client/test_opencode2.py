@@ -48,10 +48,17 @@ def test_a_script_still_runs_after_a_tool_that_it_called(world):
         session.prompt("go")
         mute.settimeout(30)
         with mute.accept()[0]:
-            session.prompt("and then")  # typing is reported at once
+            session.prompt("and then")  # typing brings a report
             report = reported(session, lambda report: report.get("running"))
             assert [call["tool"] for call in report["running"]] == ["execute"]
             session.abort()
+
+
+def test_a_session_that_is_renamed_before_its_first_turn_is_mailed_by_its_last_name(world):
+    session = world.session(decision())
+    for title in ("First thought", "Second thought"):
+        world.opencode.call("PATCH", f"/session/{session.id}", world.project, {"title": title})
+    session.run().mail("Which database?", "Second thought")
 
 
 def test_arguments_that_afk_cannot_read_do_not_fail_the_call(world):

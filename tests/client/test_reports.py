@@ -18,5 +18,10 @@ def test_every_report_fits_and_one_sessions_failure_holds_up_no_other():
     assert seen["length"] == 6_000_000 and seen["file"] == ".env"
 
 
-def test_each_change_is_reported_once():
-    assert printed_by("changes.mjs") == ["while described", "later"]
+def test_each_change_is_reported_once_and_typing_goes_with_the_start_of_its_turn():
+    assert printed_by("changes.mjs") == [
+        ["while described", "working", None],
+        ["later", "idle", None],
+        ["later", "working", 1],
+        ["later", "working", 2],
+    ]

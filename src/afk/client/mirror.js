@@ -8,6 +8,7 @@ import { cutPrompt } from "./sizes.js"
 
 const WHAT_CHARACTERS = 1000
 const SAID_CHARACTERS = 2000
+const NOTE_MS = 100
 
 /**
  * A tool call under way. `runsSince` is unset from when it asks until it is allowed.
@@ -17,8 +18,8 @@ const SAID_CHARACTERS = 2000
 export class Mirror {
   /** @type {Map<string, SessionReport & {textOf?: string, retryingSince?: number}>} */
   #sessions = new Map()
-  /** New sessions that nothing has used yet. @type {Map<string, Partial<SessionReport>>} */
-  #created = new Map()
+  /** Sessions that nothing has used yet. @type {Map<string, Partial<SessionReport>>} */
+  #unused = new Map()
   /** Tool calls under way, by session and call. @type {Map<string, Map<string, Call>>} */
   #calls = new Map()
   /** What each session has written in its current step. @type {Map<string, string>} */
@@ -51,16 +52,16 @@ export class Mirror {
       since: 0,
       prompts: [],
       edited: [],
-      ...this.#created.get(id),
+      ...this.#unused.get(id),
     }
-    this.#created.delete(id)
+    this.#unused.delete(id)
     this.#sessions.set(id, session)
     return session
   }
 
   /** Spares its first turn the wait for a description. @param {string} id @param {Partial<SessionReport>} facts */
-  created(id, facts) {
-    this.#created.set(id, facts)
+  noteUnused(id, facts) {
+    if (!this.has(id)) this.#unused.set(id, { ...this.#unused.get(id), ...facts })
   }
 
   /** @param {string} id */
@@ -87,11 +88,15 @@ export class Mirror {
     this.reporter.now(id)
   }
 
-  /** For facts that events repeat. @param {string} id @param {Partial<SessionReport>} facts */
+  /**
+   * For facts that events repeat, or that come just before a turn, whose start then reports them.
+   * @param {string} id @param {Partial<SessionReport>} facts
+   */
   note(id, facts) {
     const known = new Map(Object.entries(this.get(id)))
-    if (Object.entries(facts).some(([name, fact]) => known.get(name) !== fact))
-      this.change(id, facts)
+    if (Object.entries(facts).every(([name, fact]) => known.get(name) === fact)) return
+    Object.assign(this.get(id), facts)
+    this.reporter.within(id, NOTE_MS)
   }
 
   /** A sign that the session is not hung. These are many, so their report waits. @param {string} id */

@@ -49,6 +49,12 @@ export class Reporter {
     this.#deferred.set(id, setTimeout(() => this.now(id), delayMs).unref())
   }
 
+  /** The same, in place of a wait that has begun. @param {string} id @param {number} delayMs */
+  within(id, delayMs) {
+    this.#undefer(id)
+    this.later(id, delayMs)
+  }
+
   /** Sends what has changed or, after a connect, everything. */
   flush(everything = false) {
     this.#sending = this.#sending.then(async () => {
@@ -116,10 +122,7 @@ export class Reporter {
       if (error instanceof Refused && error.status < 500) return // it would be refused again
       // The daemon offers nothing before a first report, even an empty one.
       if (!batch.length) setTimeout(() => this.flush(true), RETRY_MS).unref()
-      for (const { id } of batch) {
-        this.#undefer(id)
-        this.later(id, RETRY_MS)
-      }
+      for (const { id } of batch) this.within(id, RETRY_MS)
     }
   }
 

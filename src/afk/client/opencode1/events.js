@@ -57,7 +57,7 @@ export function translator(mirror, onIdle) {
       if (activity === "idle" || Date.now() - since > ECHO_MS) end(id)
       errors.delete(id)
     },
-    "session.created": (id, { info }) => mirror.created(id, factsOf(info)),
+    "session.created": (id, { info }) => mirror.noteUnused(id, factsOf(info)),
     "session.updated"(id, { info }) {
       if (mirror.has(id)) mirror.note(id, { title: titleOf(info), ...agentAndModel(info) })
     },

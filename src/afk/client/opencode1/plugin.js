@@ -41,7 +41,7 @@ export function opencode1(input, command) {
       const typed = parts.some((/** @type {any} */ part) => !part.synthetic)
       if (!typed || isOurMessage(messageID)) return
       await background.takeOver(sessionID)
-      client.mirror.change(sessionID, { typedAt: Date.now() })
+      client.mirror.note(sessionID, { typedAt: Date.now() })
     },
 
     "shell.env": async (_, { env }) => background.hideFromShell(env),

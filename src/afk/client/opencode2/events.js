@@ -96,10 +96,13 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     "session.retry.scheduled": (id, { attempt, error, at }) =>
       mirror.retrying(id, attempt <= 2, error.message, at),
     "session.inbox.enqueued"(id, { inboxID, item }) {
-      if (item.type === "user" && !isOurMessage(inboxID)) mirror.change(id, { typedAt: Date.now() })
+      if (item.type === "user" && !isOurMessage(inboxID)) mirror.note(id, { typedAt: Date.now() })
     },
     "session.inbox.delivered": (_, { inboxID }) => host.undelivered.delete(inboxID),
-    "session.renamed": (id, data) => mirror.has(id) && mirror.change(id, { title: titleOf(data) }),
+    "session.renamed"(id, data) {
+      if (mirror.has(id)) mirror.change(id, { title: titleOf(data) })
+      else mirror.noteUnused(id, { title: titleOf(data) })
+    },
     "session.moved": () => {},
     "session.deleted": (id) => mirror.ended(id, "deleted"),
     "session.reasoning.started": answering,
@@ -169,6 +172,13 @@ export function translator(mirror, host, runningQuestions, onIdle) {
   /** Each directory's plugin gets the events of every directory. @type {Map<string, boolean>} */
   const isOurs = new Map()
 
+  /** @param {string} id */
+  async function lookUp(id) {
+    const facts = await host.describe(id)
+    isOurs.set(id, facts?.directory === host.directory)
+    if (facts && isOurs.get(id)) mirror.noteUnused(id, facts)
+  }
+
   /** @param {any} event */
   async function translate({ type, data }) {
     withoutSession[type]?.(data)
@@ -177,7 +187,7 @@ export function translator(mirror, host, runningQuestions, onIdle) {
     const id = (handle || isProgress) && (data.sessionID ?? data.form?.sessionID)
     if (!id) return
     if (type === "session.moved") isOurs.delete(id)
-    if (!isOurs.has(id)) isOurs.set(id, (await host.describe(id))?.directory === host.directory)
+    if (!isOurs.has(id)) await lookUp(id)
     if (!isOurs.get(id)) return
     if (isProgress) mirror.progressed(id)
     handle?.(id, data)
