@@ -30,6 +30,14 @@ def test_a_reply_wakes_a_directory_that_opencode_has_unloaded(world):
     assert len(world.clients(directory)) == 1
 
 
+def test_a_command_that_loads_its_directory_costs_no_model_call(world):
+    directory = world.directory()
+    session = world.opencode.create(directory, "Not yet loaded")
+    world.opencode.command(directory, session, "back")
+    assert world.home.call("GET", "/mode")["mode"] == "off"
+    assert not any(message["text"] for message in world.opencode.messages(directory, session))
+
+
 def test_a_form_that_no_plugin_can_answer_is_mailed_for_the_keyboard(world):
     session = world.session().run()
     form = {"title": "Sign in", "fields": [{"key": "q0", "title": "Your PIN", "type": "string"}]}

@@ -59,10 +59,13 @@ export async function opencode2(context, command) {
 
   const unloaded = new AbortController()
   async function listen() {
-    const wanted = { types: [...types, "plugin.updated"], signal: unloaded.signal }
+    const templatesAdded = new Set(["plugin.updated", "command.updated"])
+    const wanted = { types: [...types, ...templatesAdded], signal: unloaded.signal }
     for await (const event of context.event.subscribe(wanted)) {
-      if (event.type === "plugin.updated" && event.location?.directory === directory)
+      if (templatesAdded.has(event.type) && event.location?.directory === directory) {
+        templatesAdded.delete("command.updated") // it comes first, but an override may cause it too
         await overrideTemplates()
+      }
       await translate(event).catch(() => {})
     }
   }
