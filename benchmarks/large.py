@@ -62,6 +62,7 @@ SHAPES = {
     "too many parts": lambda n: _mixed([_part("text/plain", b"a")] * (n // 75)),
     "huge headers": lambda n: _fill(b"X-Note: a\r\n", n) + _part("text/plain", b"Here."),
     "an image within HTML": lambda n: _part("text/html", _inline_image(n)),
+    "an image's tag as text": lambda n: _part("text/html", b"<textarea>" + _inline_image(n)),
     "one HTML paragraph": lambda n: _part("text/html", _fill(PROSE, n)),
     "deep HTML": lambda n: _part(
         "text/html", _fill(b"<blockquote type=cite>a" * 1900 + b"</blockquote>" * 1900, n)

@@ -42,6 +42,13 @@ def test_very_long_html_overflows_whole_and_keeps_its_image():
     assert [one.data for one in found.attachments] == [image]
 
 
+@pytest.mark.parametrize("end", ['">', ""])
+def test_text_that_only_looks_like_a_long_image_stays_whole(end):
+    typed = f'<img src="data:image/png;base64,{"QUJD" * 600_000}{end}'
+    found, text = overflowed(f"<textarea>{typed}", "html", cte="base64")
+    assert text.rstrip() == typed and not found.attachments
+
+
 def test_large_and_small_replies_arrive_whole_and_in_order(daemon):
     client = daemon.client()
     asked = daemon.ask(client)

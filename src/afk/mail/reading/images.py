@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import count
 
 _DIGITS = r"[A-Za-z0-9+/=\s]*+"
 _UNFINISHED = re.compile(rf"""<img\b[^<>]{{0,1000}}src=["']data:[\w/.+-]++;base64,{_DIGITS}\Z""")
@@ -10,20 +11,32 @@ _STAND_IN = "\ufdd1"  # not a character, so no text holds it
 
 class LongImages:
     def __init__(self) -> None:
-        self._taken: dict[str, str] = {}
+        self._taken: dict[str, bytearray] = {}
+        self._numbers = count()
 
     def take_from(self, html: Iterable[str]) -> Iterator[str]:
-        """The same pieces, with a stand-in for each that lies wholly within an image."""
+        """The same pieces, with one stand-in for each run that lies wholly within an image."""
         is_within = False
-        for number, piece in enumerate(html):
+        digits = bytearray()  # one block, since the memory of many small ones is not given back
+        for piece in html:
             if is_within and re.fullmatch(_DIGITS, piece):
-                self._taken[str(number)] = piece
-                yield f"{_STAND_IN}{number}{_STAND_IN}"
-            else:
-                is_within = bool(_UNFINISHED.search(piece))
-                yield piece
+                digits += piece.encode()
+                continue
+            if digits:
+                yield self._stand_in(digits)
+                digits = bytearray()
+            is_within = bool(_UNFINISHED.search(piece))
+            yield piece
+        if digits:
+            yield self._stand_in(digits)
+
+    def _stand_in(self, digits: bytearray) -> str:
+        name = f"{_STAND_IN}{next(self._numbers)}{_STAND_IN}"
+        self._taken[name] = digits
+        return name
 
     def put_back(self, text: str) -> str:
         if not self._taken:
             return text
-        return re.sub(rf"{_STAND_IN}(\d+){_STAND_IN}", lambda at: self._taken.pop(at[1], ""), text)
+        stand_in = rf"{_STAND_IN}\d+{_STAND_IN}"
+        return re.sub(stand_in, lambda at: self._taken.pop(at[0], b"").decode(), text)

@@ -18,6 +18,7 @@ MAX_DEPTH = 2000
 _MAX_SHOWN_LEVELS = 8
 MAX_IMAGES = 5000
 MAX_TAG = 5_000_000  # bytes; lxml holds a tag or a comment whole, several times over
+_TEXT_AT_ONCE = 1_000_000
 _MAX_HINT = 10_000  # an attribute may hold a whole image
 
 _CITATION = re.compile(r"""type=["']?cite|gmail_quote|isreplycontent|protonmail_quote""")
@@ -102,8 +103,13 @@ class _Layout:
 
     def data(self, text: str) -> None:
         self.unparsed = 0
-        if not self.style.hidden:
-            self.source.append(self.images.put_back(text))
+        if self.style.hidden:
+            return
+        text = self.images.put_back(text)  # what looked like an image may be megabytes of text
+        for at in range(0, len(text), _TEXT_AT_ONCE):
+            if at:
+                self.make_room()
+            self.source.append(text[at : at + _TEXT_AT_ONCE])
 
     def end(self, tag: str) -> None:
         self._write_source()
