@@ -1,5 +1,6 @@
 """A real daemon, forked from a process that has done its imports, which are most of a start."""
 
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -12,6 +13,7 @@ _forks.set_forkserver_preload(["afk.daemon.server", "afk.cli.main", "afk.mail.ht
 
 
 def _run(env):
+    gc.freeze()  # or the collection at its start would copy every page that the fork shares
     os.setsid()
     os.environ.clear()
     os.environ.update(env)
